@@ -1,0 +1,86 @@
+"""The tables that every method works on.
+
+Coordinates are 0-based and half-open; only the readers and writers convert. An insertion is the empty interval
+between two bases (start == end). A translocation is one too, at the VCF position of its breakend.
+"""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+MIN_SIZE_BP = 50
+MAX_CALLERS = 62  # A group of callers is a bit mask in a signed 64-bit integer.
+
+TYPES = ("DEL", "DUP", "INV", "INS", "TRA")
+SIZED_TYPES = TYPES[:4]
+SvType = pl.Enum(TYPES)
+
+# "./1" carries the variant in an unknown number of copies; "0" and "1" are haploid. Null means no genotype.
+GENOTYPES = ("0/0", "0/1", "1/1", "./1", "0", "1")
+Genotype = pl.Enum(GENOTYPES)
+
+VARIANT_COLUMNS = pl.Schema(
+    {
+        "chrom": pl.String(),
+        "start": pl.Int64(),
+        "end": pl.Int64(),
+        "type": SvType,
+        "size": pl.Int64(),  # Null for a translocation, and for an insertion of unknown length.
+        "mate_chrom": pl.String(),  # The other side of a translocation; null when the caller does not name it.
+        "mate_pos": pl.Int64(),
+        "strands": pl.String(),  # "+-", "-+", "++" or "--" for a single junction, else null.
+        "sequence": pl.String(),  # Inserted bases, when resolved.
+        "genotype": Genotype,
+    }
+)
+
+CALL_COLUMNS = pl.Schema(
+    {
+        "caller": pl.String(),
+        **VARIANT_COLUMNS,
+        "passed": pl.Boolean(),  # FILTER is PASS or missing.
+        "filter": pl.String(),
+        "qual": pl.Float64(),
+        "precise": pl.Boolean(),
+    }
+)
+
+# A fused call. `accepted` is PASS; the rest are the candidates that the model rejected.
+EVENT_COLUMNS = pl.Schema(
+    {
+        **VARIANT_COLUMNS,
+        "accepted": pl.Boolean(),
+        "probability": pl.Float64(),  # From an evidence model; null when unscored.
+        "expectation": pl.Float64(),  # From a FusorSV model.
+        "callers": pl.List(pl.String()),  # Sorted. Every caller with a record in the event.
+        "pass_callers": pl.List(pl.String()),  # Those whose record was PASS: the caller's own call set.
+    }
+)
+
+REGION_COLUMNS = pl.Schema({"chrom": pl.String(), "start": pl.Int64(), "end": pl.Int64()})
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One genome's calls after the mask and filters, PASS or not, with one row for each vote of each caller.
+
+    Rows are sorted by caller, then position, whatever the order of the input. All tables share contig names.
+    """
+
+    name: str
+    callers: tuple[str, ...]  # Sorted. Those that ran, whether or not they saw anything.
+    calls: pl.DataFrame  # CALL_COLUMNS
+    contigs: dict[str, int | None]  # Name to length, in output order.
+    truth: pl.DataFrame | None = None  # CALL_COLUMNS: the PASS variants that the sample carries.
+    confident: pl.DataFrame | None = None  # REGION_COLUMNS: where the truth is complete. None means everywhere.
+    # For each caller: its numeric INFO and FORMAT fields, and `call`, the row of `calls` that they belong to.
+    fields: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """What a model made of one sample."""
+
+    events: pl.DataFrame  # EVENT_COLUMNS
+    # `event` and `call` are row numbers. A call that is in several events is traced to the first one listed.
+    members: pl.DataFrame

@@ -1,0 +1,27 @@
+"""Outputs that appear whole or not at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+INDEX_SUFFIXES = (".tbi", ".csi")
+
+
+@contextmanager
+def staged_folder(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder inside `folder`, whose files move up when the block succeeds, indexes last."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as name:
+        yield Path(name)
+        for path in sorted(Path(name).iterdir(), key=lambda path: path.suffix in INDEX_SUFFIXES):
+            for suffix in INDEX_SUFFIXES:  # A kill must not leave the old index beside the new file.
+                (folder / (path.name + suffix)).unlink(missing_ok=True)
+            path.replace(folder / path.name)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Yield where to write `path`. Files written beside it, such as an index, are published with it."""
+    with staged_folder(path.parent) as folder:
+        yield folder / path.name

@@ -1,0 +1,77 @@
+"""Delimited text as people and spreadsheets save it, and tables that spreadsheets open safely."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+import polars as pl
+
+from svweave.errors import InputError
+from svweave.formats.output import staged
+
+FORMULA_START = r"[=+\-@]"
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: dict[str, str]  # By column name, in lower case with underscores. Short rows are padded with "".
+
+
+def read_text(path: Path) -> str:
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path}: this is not a text file. Save it as CSV or tab-separated text, in UTF-8.")
+    return str(text)
+
+
+def read_rows(path: Path, required: Sequence[str]) -> list[Row]:
+    """The rows below the first line that names all `required` columns, split by tabs, commas or semicolons."""
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    try:
+        skipped, delimiter, names = _find_header(path, lines, required)
+        reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
+        split = [(skipped + reader.line_num, [_cell(text) for text in cells]) for cells in reader]
+    except csv.Error as error:
+        raise InputError(f"{path}: cannot be split into cells ({error}). Check that every quote is closed.") from None
+    rows = []
+    for line, cells in split:
+        if not any(cells) or [_column_name(text) for text in cells] == names:
+            continue
+        if any(cells[len(names) :]):
+            raise InputError(f"{path}, line {line}: more cells than the header. Quote cells that hold {delimiter!r}.")
+        rows.append(Row(line, dict(zip(names, cells + [""] * len(names), strict=False))))
+    return rows
+
+
+def write_table(table: pl.DataFrame, path: Path, separator: str = "\t") -> None:
+    with staged(path) as partial:
+        inert(table).write_csv(partial, separator=separator, null_value="")
+
+
+def inert(table: pl.DataFrame) -> pl.DataFrame:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. `read_rows` takes it off."""
+    return table.with_columns(pl.col(pl.String).str.replace(f"^('*{FORMULA_START})", "'$1"))
+
+
+def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines[:50], 1):
+        for delimiter in "\t,;|":
+            names = [_column_name(text) for text in next(csv.reader([line], delimiter=delimiter), [])]
+            if set(required) <= set(names):
+                if repeated := sorted({name for name in names if name and names.count(name) > 1}):
+                    raise InputError(f"{path}, line {number}: two columns are named '{repeated[0]}'. Rename one.")
+                return number, delimiter, names
+    raise InputError(f"{path}: no header row names the columns {', '.join(required)}. Add one as the first line.")
+
+
+def _column_name(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().strip('"').lstrip("#").strip().lower())
+
+
+def _cell(text: str) -> str:
+    return re.sub(f"^'('*{FORMULA_START})", r"\1", text.strip())

@@ -1,0 +1,1 @@
+"""Array kernels, with no knowledge of callers or files."""

@@ -1,0 +1,1 @@
+"""The methods, as operations on tables. Nothing here touches a file, prints or exits."""
