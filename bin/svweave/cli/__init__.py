@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 
 from svweave import __version__
+from svweave.cli import cohort, fusion, models, pipeline, report, verification
 from svweave.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-COMMANDS: list = [
-]
-for command in COMMANDS:
-    app.command()(command)
+for module in (fusion, cohort, verification, models, report, pipeline):
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,3 @@
+"""Commands on fused samples as a cohort."""
+
+COMMANDS = ()

@@ -1,0 +1,3 @@
+"""Commands that read callers' files and fuse them."""
+
+COMMANDS = ()

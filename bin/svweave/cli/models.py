@@ -1,0 +1,3 @@
+"""Commands that judge and update models."""
+
+COMMANDS = ()

@@ -1,0 +1,3 @@
+"""Commands that the pipeline runs around the callers."""
+
+COMMANDS = ()

@@ -1,0 +1,3 @@
+"""Commands that go to the lab and back."""
+
+COMMANDS = ()
