@@ -26,7 +26,7 @@ VARIANT_COLUMNS = pl.Schema(
         "end": pl.Int64(),
         "type": SvType,
         "size": pl.Int64(),  # Null for a translocation, and for an insertion of unknown length.
-        "mate_chrom": pl.String(),  # The other side of a translocation; null when the caller does not name it.
+        "mate_chrom": pl.String(),  # The other side of a translocation.
         "mate_pos": pl.Int64(),
         "strands": pl.String(),  # "+-", "-+", "++" or "--" for a single junction, else null.
         "sequence": pl.String(),  # Inserted bases, when resolved.
@@ -38,7 +38,7 @@ CALL_COLUMNS = pl.Schema(
     {
         "caller": pl.String(),
         **VARIANT_COLUMNS,
-        "passed": pl.Boolean(),  # FILTER is PASS or missing.
+        "passed": pl.Boolean(),  # FILTER is PASS or missing, and the genotype is not 0/0.
         "filter": pl.String(),
         "qual": pl.Float64(),
         "precise": pl.Boolean(),

@@ -11,9 +11,10 @@ from svweave.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for module in (fusion, cohort, verification, models, report, pipeline):
+for module in (fusion, cohort, verification, models, report):
     for command in module.COMMANDS:
         app.command()(command)
+app.add_typer(pipeline.app, name="pipeline")
 
 
 def _print_version(asked: bool) -> None:

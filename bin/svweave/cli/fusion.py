@@ -1,3 +1,146 @@
 """Commands that read callers' files and fuse them."""
 
-COMMANDS = ()
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from svweave.cli import options
+from svweave.cli.progress import progress
+from svweave.errors import InputError
+
+
+class Method(StrEnum):
+    EVIDENCE = "evidence"
+    FUSORSV = "fusorsv"
+
+
+def normalize(
+    calls: Annotated[Path, typer.Argument(metavar="CALLS", help="A caller's VCF, BCF or own table.")],
+    out: Annotated[Path, typer.Option(metavar="OUT.vcf.gz")],
+    caller: Annotated[str | None, typer.Option(metavar="NAME", help="Default: from the file's name.")] = None,
+    sample: Annotated[str | None, typer.Option(metavar="NAME", help="The column to read, among several.")] = None,
+    mask: options.Mask = None,
+    fasta: options.Fasta = None,
+) -> None:
+    """Write one caller's file as sv-weave understands it."""
+    from svweave.formats.normalized import write_normalized
+    from svweave.formats.output import check_not_input, staged
+    from svweave.formats.samples import Inputs, load_file
+    from svweave.formats.vcf_writer import check_vcf_name
+
+    check_vcf_name(out)
+    check_not_input([out], [calls])
+    inputs = Inputs.read(mask=mask, fasta=fasta)
+    loaded = load_file(calls, inputs, caller, sample)
+    with staged(out) as partial:
+        write_normalized(partial, loaded, inputs.reference)
+    _print_counts(loaded.sample.name, loaded.counts)
+
+
+def fit(
+    sheet: options.Sheet,
+    out: Annotated[Path, typer.Option(metavar="MODEL")],
+    method: Method = Method.EVIDENCE,
+    known_sites: Annotated[bool, typer.Option("--known-sites", help="Keep the truth's sites in the model.")] = False,
+    portable: Annotated[
+        bool, typer.Option("--portable", help="Train for any subset of callers and for unseen ones; slower.")
+    ] = False,
+    weight: Annotated[
+        list[str] | None, typer.Option(metavar="SAMPLE=W", help="Count a sample W times (fusorsv). Repeatable.")
+    ] = None,
+    mask: options.Mask = None,
+    confident: options.Confident = None,
+    fasta: options.Fasta = None,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+) -> None:
+    """Learn whom to believe from the sheet's samples that have truth."""
+    from svweave.cli.workers import in_threads, limit_threads
+
+    workers = limit_threads(threads)
+    from svweave.formats.model_file import write_model
+    from svweave.formats.output import check_not_input
+    from svweave.formats.samples import Inputs, load_sample
+    from svweave.formats.sheet import files_of, read_sheet
+    from svweave.methods import models
+
+    rows = read_sheet(sheet)
+    check_not_input([out], [sheet, *files_of(rows)])
+    if not (training := [files for files in rows if files.truth]):
+        raise InputError(f"{sheet}: no sample has truth. Add a row with the caller `truth` for each training sample.")
+    inputs = Inputs.read(mask, confident, fasta)
+
+    def samples() -> Any:
+        loading = in_threads(lambda files: load_sample(files, inputs, models.fields_to_fit(method)), training, workers)
+        for loaded in progress(loading, "Reading samples", len(training)):
+            _print_counts(loaded.sample.name, loaded.counts)
+            yield loaded.sample
+
+    model = models.fit(samples(), method, seed=seed)
+    write_model(model, out)
+
+
+def fuse(
+    sheet: options.Sheet,
+    outdir: Annotated[Path, typer.Option(metavar="DIR")],
+    model: options.ModelFile = None,
+    min_precision: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Move the cutoff to where training reached this precision.")
+    ] = None,
+    min_recall: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Move the cutoff to keep this share of the true candidates.")
+    ] = None,
+    mask: options.Mask = None,
+    fasta: options.Fasta = None,
+    threads: options.Threads = None,
+) -> None:
+    """Fuse each sample's callers into DIR/<sample>.vcf.gz."""
+    from svweave.cli.workers import in_threads, limit_threads
+
+    workers = limit_threads(threads)
+    from dataclasses import replace
+
+    from svweave.formats import fused
+    from svweave.formats.model_file import read_model
+    from svweave.formats.output import check_not_input, staged_folder
+    from svweave.formats.samples import Inputs, load_sample
+    from svweave.formats.sheet import SampleFiles, files_of, read_sheet
+    from svweave.methods import models
+
+    rows = read_sheet(sheet)
+    check_not_input([outdir / (files.name + fused.VCF) for files in rows], files_of(rows))
+    inputs = Inputs.read(mask=mask, fasta=fasta)
+    chosen = read_model(model)
+    with staged_folder(outdir) as folder:
+
+        def fuse_one(files: SampleFiles) -> dict[str, Any]:
+            loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(chosen, files.callers))
+            fusion = models.fuse(loaded.sample, chosen)
+            return fused.write_fused(folder, loaded, fusion, models.method_of(chosen), inputs.reference)
+
+        summaries = list(progress(in_threads(fuse_one, rows, workers), "Fusing samples", len(rows)))
+        others = fused.set_aside_others(outdir, [files.name for files in rows])
+    for summary in summaries:
+        _print_counts(summary["sample"], summary["callers"])
+        accepted = ", ".join(f"{count:,} {kind}" for kind, count in summary["accepted"].items())
+        print(f"{summary['sample']}: accepted {accepted}", file=sys.stderr)
+    if others:
+        print(f"Moved {len(others)} samples of an earlier run to {outdir / fused.SUPERSEDED}.", file=sys.stderr)
+
+
+def _print_counts(sample: str, counts: dict[str, dict[str, Any]]) -> None:
+    from svweave.formats.samples import describe_drops
+
+    for caller, count in counts.items():
+        line = f"{sample} {caller}: read {count['read']:,}, kept {count['kept']:,}"
+        if count["reference_genotype"]:
+            line += f" ({count['reference_genotype']:,} genotyped 0/0, which count as not PASS)"
+        if count["dropped"]:
+            line += f", dropped {count['read'] - count['kept']:,} ({describe_drops(count)})"
+        print(line, file=sys.stderr)
+
+
+COMMANDS = (normalize, fit, fuse)

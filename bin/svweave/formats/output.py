@@ -1,11 +1,20 @@
 """Outputs that appear whole or not at all."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from svweave.errors import InputError
+
 INDEX_SUFFIXES = (".tbi", ".csi")
+
+
+def check_not_input(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    existing = {path.resolve(): path for path in outputs if path.exists()}
+    for path in inputs if existing else []:
+        if clash := existing.get(path.resolve()):
+            raise InputError(f"{clash}: this is an input, and would be overwritten. Choose another output.")
 
 
 @contextmanager
@@ -23,5 +32,7 @@ def staged_folder(folder: Path) -> Iterator[Path]:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """Yield where to write `path`. Files written beside it, such as an index, are published with it."""
+    if path.is_dir():
+        raise InputError(f"{path}: this is a folder. Give the name of a file to write.")
     with staged_folder(path.parent) as folder:
         yield folder / path.name

@@ -23,7 +23,11 @@ class Row:
 
 
 def read_text(path: Path) -> str:
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    return decode_text(path, path.read_bytes())
+
+
+def decode_text(path: Path, data: bytes) -> str:
+    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if text is None or "\0" in str(text):
         raise InputError(f"{path}: this is not a text file. Save it as CSV or tab-separated text, in UTF-8.")
     return str(text)

@@ -1,0 +1,44 @@
+"""Evidence that most callers report, under whichever key each uses. This is what serves a caller never trained on."""
+
+import polars as pl
+
+from svweave.formats.fields import format_layouts
+
+# For each measure, the sums of fields that give it, most trusted first. A leading minus subtracts.
+SOURCES: dict[str, tuple[tuple[str, ...], ...]] = {
+    "pairs": (
+        ("INFO/LTE/0",),
+        ("INFO/LP/0", "INFO/RP/0"),
+        ("INFO/PE/0",),
+        ("INFO/RP/0",),
+        ("FORMAT/PR/1",),
+        ("INFO/PAIRS/0",),
+        ("INFO/numDistinctPairs/0",),
+    ),
+    "splits": (
+        ("INFO/LTE/1",),
+        ("INFO/SR/0", "INFO/WR/0"),
+        ("INFO/SR/0",),
+        ("FORMAT/SR/1",),
+        ("INFO/SUPPORT/0",),
+        ("INFO/SUPPREAD/0",),
+        ("INFO/RE/0",),
+        ("FORMAT/AD/1",),
+    ),
+    "depth_ratio": (("INFO/natorRD/0",), ("INFO/pytorRD/0",), ("FORMAT/DHFFC/0",), ("FORMAT/SM/0",)),
+    "mapping_quality": (("INFO/MAPQ/0",), ("INFO/MQ/0",), ("FORMAT/MAPQP/0",)),
+    "uncertainty_bp": (("INFO/CIPOS/1", "-INFO/CIPOS/0"),),
+}
+
+
+def common_fields(records: pl.DataFrame) -> dict[str, tuple[str, ...]]:
+    """For each measure that this caller reports, the fields to add up."""
+    info_keys = {name.split("/")[1] for sums in SOURCES.values() for terms in sums for name in terms if "INFO/" in name}
+    found = records["info"].str.extract_many([f";{key}=" for key in info_keys]).explode().drop_nulls().unique()
+    present = {f"INFO/{text[1:-1]}" for text in found}
+    present |= {f"FORMAT/{key}" for layout in format_layouts(records) for key in layout.split(":")}
+    chosen = {}
+    for measure, sums in SOURCES.items():
+        if usable := [terms for terms in sums if all(name.lstrip("-").rpartition("/")[0] in present for name in terms)]:
+            chosen[measure] = usable[0]
+    return chosen

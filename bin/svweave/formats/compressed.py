@@ -1,0 +1,41 @@
+"""The bytes of a file that may be gzipped, within stated limits."""
+
+from pathlib import Path
+
+from isal import igzip, isal_zlib
+
+from svweave.errors import InputError
+
+MAX_LINE_BYTES = 64 << 20
+MAX_FILE_BYTES = 8 << 30
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+def read_bytes(path: Path) -> bytes:
+    chunks: list[bytes] = []
+    with path.open("rb") as handle:
+        start = handle.peek(16)[:16]
+        stream = igzip.open(handle) if start[:2] == BGZF_END[:2] else handle
+        try:
+            while chunk := stream.read(MAX_LINE_BYTES):
+                chunks.append(chunk)
+                _check_limits(path, chunks)
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+            raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
+        # bgzip writes whole blocks, so a writer that was killed leaves valid gzip without the closing block.
+        if start[:2] + start[12:14] == b"\x1f\x8bBC" and handle.seekable():
+            handle.seek(max(handle.seek(0, 2) - len(BGZF_END), 0))
+            if handle.read() != BGZF_END:
+                raise InputError(f"{path}: the file is truncated (no bgzip end marker). Copy or make it again.")
+    return b"".join(chunks)
+
+
+def _check_limits(path: Path, chunks: list[bytes]) -> None:
+    if len(chunks) * MAX_LINE_BYTES > MAX_FILE_BYTES:
+        raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES >> 30} GiB of text. Keep only this sample's SVs.")
+    if len(chunks) > 1:
+        unbroken = len(chunks[-2]) - chunks[-2].rfind(b"\n") - 1 + len(chunks[-1].partition(b"\n")[0])
+        if unbroken > MAX_LINE_BYTES:
+            raise InputError(
+                f"{path}: a line is over the limit of {MAX_LINE_BYTES >> 20} MiB. Check the file's format."
+            )

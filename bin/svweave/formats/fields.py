@@ -1,0 +1,99 @@
+"""Values from the INFO and FORMAT text of records.
+
+A numeric field is named `INFO/KEY/N` or `FORMAT/KEY/N` for the Nth value of a key, from 0. `FLAG/KEY` and
+`FILTER/NAME` are 1 when present, and `FT` is 1 when the sample's own filter passes.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+MAX_VALUES_PER_KEY = 3
+# Positions and counts over a whole cohort say where a call is, and not how good it is.
+NOT_EVIDENCE = re.compile(
+    r"END|SVEND|POS2|CHR2_POS|CHR2|CHROM2|REGION[AB]|EVENT|MATEID|PARID|ID|PS|GRP|GT|SF|AC|AN|PRPOS|PREND",
+    re.IGNORECASE,
+)
+
+
+def info_text(key: str) -> pl.Expr:
+    """The value of an INFO key. The `info` column starts and ends with a semicolon, which makes the search literal."""
+    return pl.col("info").str.extract(f";{pl.escape_regex(key)}=([^;]*)")
+
+
+def has_flag(key: str) -> pl.Expr:
+    return pl.col("info").str.contains(f";{key};", literal=True)
+
+
+def format_text(key: str, layouts: Iterable[str]) -> pl.Expr:
+    """The sample's value for a FORMAT key, given the distinct FORMAT strings."""
+    places = {layout: keys.index(key) for layout in layouts if key in (keys := layout.split(":"))}
+    if not places:
+        return pl.lit(None, pl.String)
+    place = pl.col("format").replace_strict(places, default=None, return_dtype=pl.Int64)
+    return pl.col("values").str.split(":").list.get(place, null_on_oob=True)
+
+
+def number(text: pl.Expr, index: int | pl.Expr = 0) -> pl.Expr:
+    """One of a list of numbers; null if it is absent or no finite number."""
+    value = text.str.split(",").list.get(index, null_on_oob=True).cast(pl.Float64, strict=False)
+    return pl.when(value.is_finite()).then(value)
+
+
+def format_layouts(records: pl.DataFrame) -> list[str]:
+    return records["format"].drop_nulls().unique().to_list()
+
+
+def find_fields(records: pl.DataFrame) -> list[str]:
+    """The names of all fields that are numeric in these records."""
+    items = records["info"].str.split(";").explode().str.splitn("=", 2).struct.rename_fields(["key", "text"])
+    pairs = items.struct.unnest().filter(pl.col("key").is_in(["", "."]).not_())
+    names = [f"FLAG/{key}" for key in pairs.filter(pl.col("text").is_null())["key"].unique()]
+    names += _numeric_keys("INFO", pairs.drop_nulls())
+    cells = records.select(key=pl.col("format").str.split(":"), text=pl.col("values").str.split(":")).drop_nulls()
+    shared = pl.min_horizontal(pl.all().list.len())
+    names += _numeric_keys("FORMAT", cells.select(pl.all().list.head(shared)).explode("key", "text").drop_nulls())
+    filters = records["filter"].str.split(";").explode().drop_nulls().unique()
+    names += [f"FILTER/{name}" for name in filters if name not in ("PASS", ".", "")]
+    return sorted(names + ["FT"] * any("FT" in layout.split(":") for layout in format_layouts(records)))
+
+
+def _numeric_keys(section: str, pairs: pl.DataFrame) -> list[str]:
+    pairs = pairs.filter(pl.col("text").is_in([".", "NA", "NaN", "nan", "null"]).not_())
+    shares = pairs.group_by("key").agg(
+        number(pl.col("text"), index).is_not_null().mean().alias(str(index)) for index in range(MAX_VALUES_PER_KEY)
+    )
+    return [
+        f"{section}/{key}/{index}"
+        for key, *row in shares.iter_rows()
+        for index, share in enumerate(row)
+        if share > 0.8 and "/" not in key and not NOT_EVIDENCE.fullmatch(key)
+    ]
+
+
+def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[str, Iterable[str]]) -> pl.DataFrame:
+    """The `call` column, then a Float32 column for each name and each sum of names."""
+    layouts = format_layouts(records)
+    texts: dict[str, pl.Expr] = {}
+
+    def field(name: str) -> pl.Expr:
+        if name.startswith("-"):
+            return -field(name[1:])
+        section, _, rest = name.partition("/")
+        if section == "FLAG":
+            return has_flag(rest)
+        if section == "FILTER":
+            return pl.col("filter").str.split(";").list.contains(rest)
+        if section == "FT":
+            return format_text("FT", layouts) == "PASS"
+        key, _, index = rest.partition("/")
+        text = info_text(key) if section == "INFO" else format_text(key, layouts)
+        column = next((column for column, known in texts.items() if known.meta.eq(text)), str(len(texts)))
+        texts[column] = text
+        return number(pl.col(column), int(index)).clip(-1e30, 1e30)
+
+    values = {name: field(name) for name in names}
+    values |= {name: pl.sum_horizontal(map(field, terms)) for name, terms in sums.items()}
+    columns = (value.cast(pl.Float32).alias(name) for name, value in values.items())
+    return records.lazy().with_columns(**texts).select("call", *columns).collect()

@@ -1,0 +1,165 @@
+"""The folder that `fuse` writes: for each sample a VCF of all candidates, a trace of its records, and a summary."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+import numpy as np
+import polars as pl
+from isal import igzip
+
+from svweave import __version__
+from svweave.calls import EVENT_COLUMNS, TYPES, Fusion
+from svweave.errors import InputError
+from svweave.formats import vcf_writer
+from svweave.formats.call_files import read_calls
+from svweave.formats.fields import info_text, number
+from svweave.formats.output import INDEX_SUFFIXES
+from svweave.formats.records import read_records
+from svweave.formats.reference import Reference
+from svweave.formats.samples import Loaded
+from svweave.formats.tables import inert
+from svweave.formats.vcf_writer import declare, declare_filter, info_item
+
+VCF, TRACE, SUMMARY = ".vcf.gz", ".trace.tsv.gz", ".summary.json"
+SUPERSEDED = "superseded"
+MAX_QUAL = 60.0
+FUSED_LINES = (
+    declare_filter("LowScore", "The model's score is below its cutoff"),
+    declare_filter("FewCallers", "Unscored, and passed by too few callers"),
+    declare("INFO", "PROB", "1", "Float", "Probability that the variant is real; QUAL is the same on the Phred scale"),
+    declare("INFO", "EXPECTATION", "1", "Float", "FusorSV's expectation, which ranks calls and is no probability"),
+    declare("INFO", "UNSCORED", "0", "Flag", "The model's truth had no variants of this kind"),
+    declare("INFO", "CALLERS", ".", "String", "Callers with a record in this event, percent-encoded"),
+    declare("INFO", "PASS_CALLERS", ".", "String", "Callers whose record was PASS, percent-encoded"),
+    declare("INFO", "NCALLERS", "1", "Integer", "Number of CALLERS"),
+)
+
+
+def write_fused(
+    folder: Path, loaded: Loaded, fusion: Fusion, method: str, reference: Reference | None
+) -> dict[str, Any]:
+    """Write one sample's files, and return its summary."""
+    sample = loaded.sample
+    events = vcf_writer.sort_sites(fusion.events.with_row_index("event"), sample.contigs)
+    records = _records(vcf_writer.with_site_columns(events, reference))
+    vcf_writer.write_single_sample(folder / (sample.name + VCF), records, sample.contigs, FUSED_LINES, sample.name)
+    trace = vcf_writer.as_lines(inert(_trace(loaded, fusion, records)), header=True)
+    (folder / (sample.name + TRACE)).write_bytes(igzip.compress(trace, 1, mtime=0))
+    tally = {(accepted, kind): count for accepted, kind, count in events.group_by("accepted", "type").len().rows()}
+    summary = {
+        "sample": sample.name,
+        "version": __version__,
+        "method": method,
+        "callers": {name: loaded.counts[name] for name in sample.callers},
+        "accepted": {kind: tally.get((True, kind), 0) for kind in TYPES},
+        "rejected": {kind: tally.get((False, kind), 0) for kind in TYPES},
+    }
+    (folder / (sample.name + SUMMARY)).write_bytes(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    return summary
+
+
+def _records(events: pl.DataFrame) -> pl.DataFrame:
+    probability = pl.col("probability")
+    unscored = probability.is_null() & pl.col("expectation").is_null()
+    return events.with_columns(
+        ID=pl.format("{}_{}", "type", pl.int_range(1, pl.len() + 1)),
+        QUAL=(-10 * (1 - probability).log10()).abs().clip(upper_bound=MAX_QUAL).round(2),
+        FILTER=pl.when("accepted")
+        .then(pl.lit("PASS"))
+        .when(unscored)
+        .then(pl.lit("FewCallers"))
+        .otherwise(pl.lit("LowScore")),
+        INFO=pl.concat_str(
+            "INFO",
+            info_item("PROB", probability.round(4)),
+            info_item("EXPECTATION", pl.col("expectation").round(4)),
+            pl.when(unscored).then(pl.lit(";UNSCORED")),
+            info_item("CALLERS", _encode_names(events["callers"])),
+            info_item("PASS_CALLERS", _encode_names(events["pass_callers"])),
+            info_item("NCALLERS", pl.col("callers").list.len()),
+            ignore_nulls=True,
+        ),
+        FORMAT=pl.lit("GT"),
+        SAMPLE=pl.col("genotype").cast(pl.String).fill_null("./."),
+    )
+
+
+def _encode_names(lists: pl.Series) -> pl.Expr:
+    joined = lists.list.join("\t")
+    texts = {text: ",".join(map(vcf_writer.escape, text.split("\t"))) for text in joined.unique() if text}
+    return pl.lit(joined.replace_strict(texts, default=None, return_dtype=pl.String))
+
+
+def _trace(loaded: Loaded, fusion: Fusion, records: pl.DataFrame) -> pl.DataFrame:
+    row_of_event = np.empty(len(records), np.int64)
+    row_of_event[records["event"].to_numpy()] = np.arange(len(records))
+    row_of_call = np.full(len(loaded.sample.calls), -1)
+    members = fusion.members.reverse()  # The last write wins, and a call belongs to its first event.
+    row_of_call[members["call"].to_numpy()] = row_of_event[members["event"].to_numpy()]
+    rows = pl.Series(row_of_call).replace(-1, None).gather(loaded.trace["call"])
+    output = records.select(output_id="ID", output_filter="FILTER")[rows]
+    unused = pl.when(pl.col("output_id").is_null()).then(pl.lit("in no fused call"))
+    return loaded.trace.hstack(output).select(
+        "caller", "line", "allele", "id", "output_id", "output_filter", dropped=pl.coalesce("dropped", unused)
+    )
+
+
+def set_aside_others(folder: Path, samples: Collection[str]) -> list[str]:
+    """Move the results of an earlier run's other samples into a subfolder, so that runs never mix. Return their names."""
+    others = sorted({path.name.removesuffix(SUMMARY) for path in folder.glob(f"*{SUMMARY}")} - set(samples))
+    others = [name for name in others if (folder / (name + TRACE)).exists()]
+    for name in others:
+        (folder / SUPERSEDED).mkdir(exist_ok=True)
+        for suffix in (VCF, *(VCF + index for index in INDEX_SUFFIXES), TRACE, SUMMARY):
+            if (path := folder / (name + suffix)).exists():
+                path.replace(folder / SUPERSEDED / path.name)
+    return others
+
+
+def fused_vcfs(folder: Path) -> list[Path]:
+    if not (paths := sorted(path for path in folder.iterdir() if path.name.endswith(VCF))):
+        raise InputError(f"{folder}: holds no <sample>{VCF} file. Give the --outdir of `sv-weave fuse`.")
+    return paths
+
+
+def read_fused(folder: Path) -> pl.DataFrame:
+    """Every sample's events, rejected ones too: `sample`, `id` and EVENT_COLUMNS."""
+    return pl.concat(map(read_fused_vcf, fused_vcfs(folder)))
+
+
+def read_fused_vcf(path: Path) -> pl.DataFrame:
+    records = read_records(path)
+    table = read_calls([records]).sort("line").with_columns(callers=info_text("CALLERS"))
+    if len(foreign := table.filter(pl.col("callers").is_null() | pl.col("dropped").is_not_null())):
+        raise InputError(
+            f"{path}, line {foreign['line'][0]}: not a record that `sv-weave fuse` wrote. Move the file out of the folder."
+        )
+    return table.with_columns(
+        sample=pl.lit(records.sample or path.name.removesuffix(VCF)),
+        accepted="passed",
+        probability=number(info_text("PROB")),
+        expectation=number(info_text("EXPECTATION")),
+        callers=decode_names(table["callers"]),
+        pass_callers=decode_names(table.select(info_text("PASS_CALLERS")).to_series()),
+    ).select("sample", "id", *EVENT_COLUMNS)
+
+
+def decode_names(texts: pl.Series) -> pl.Series:
+    distinct = texts.fill_null("").unique()
+    names = pl.Series(
+        [[unquote(name) for name in text.split(",") if name] for text in distinct], dtype=pl.List(pl.String)
+    )
+    return names[texts.fill_null("").cast(pl.Enum(distinct)).to_physical()]
+
+
+def read_summaries(folder: Path) -> list[dict[str, Any]]:
+    summaries = []
+    for path in sorted(folder.glob(f"*{SUMMARY}")):
+        try:
+            summaries.append(msgspec.json.decode(path.read_bytes(), type=dict[str, Any]))
+        except msgspec.DecodeError as error:
+            raise InputError(f"{path}: damaged ({error}). Run `sv-weave fuse` again.") from None
+    return summaries

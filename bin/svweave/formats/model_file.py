@@ -1,0 +1,62 @@
+"""Models as versioned JSON. Loading one checks types, consistency and a checksum, and runs no code."""
+
+import hashlib
+from importlib.resources import as_file, files
+from pathlib import Path
+
+import msgspec
+
+from svweave.errors import InputError
+from svweave.formats.compressed import read_bytes
+from svweave.formats.output import staged
+from svweave.methods.models import MODEL_TYPES, Model, method_of
+
+FORMAT = "sv-weave model"
+FORMAT_VERSION = 1
+SHIPPED = files("svweave") / "shipped_model.json"
+
+
+class _Label(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Envelope(_Label):
+    method: str
+    sha256: str
+    model: msgspec.Raw
+
+
+def write_model(model: Model, path: Path) -> None:
+    body = msgspec.json.encode(model)
+    envelope = _Envelope(FORMAT, FORMAT_VERSION, method_of(model), _checksum(body), msgspec.Raw(body))
+    with staged(path) as partial:
+        partial.write_bytes(msgspec.json.encode(envelope) + b"\n")
+
+
+def read_model(path: Path | None) -> Model:
+    """The model in a file, or the shipped one."""
+    if path is None:
+        with as_file(SHIPPED) as shipped:
+            return read_model(shipped)
+    data = read_bytes(path)
+    try:
+        label = msgspec.json.decode(data, type=_Label)
+        if label.format == FORMAT and label.version > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: a model of format {label.version}, from a newer sv-weave; this one reads format "
+                f"{FORMAT_VERSION}. Upgrade sv-weave."
+            )
+        envelope = msgspec.json.decode(data, type=_Envelope)
+        if (envelope.format, envelope.version) != (FORMAT, FORMAT_VERSION) or envelope.method not in MODEL_TYPES:
+            raise ValueError("unknown format or method")
+        if envelope.sha256 != _checksum(bytes(envelope.model)):
+            raise ValueError("the checksum does not match")
+        return msgspec.json.decode(envelope.model, type=MODEL_TYPES[envelope.method])
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: damaged, or not an sv-weave model ({error}). Copy it again, or run `fit`.") from None
+
+
+def _checksum(body: bytes) -> str:
+    """Of the text without white space, so that a model may be indented."""
+    return hashlib.sha256(msgspec.json.format(body, indent=-1)).hexdigest()

@@ -1,0 +1,147 @@
+"""Split a caller's file into text columns, with one row for each ALT allele of each record.
+
+htslib reads only BCF here: on callers' text it stops at harmless faults and silently changes END.
+"""
+
+import codecs
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+import polars as pl
+
+from svweave.errors import InputError
+from svweave.formats.compressed import read_bytes
+from svweave.formats.native import COLUMNS, native_to_vcf, several_samples
+
+MAX_RECORDS = 10_000_000
+FIXED = ("chrom", "pos", "id", "ref", "alt", "qual", "filter", "info")
+CONTIG_LINE = re.compile(r"^##contig=<(?:.*?,)??ID=([^,>\r\n]+)(?:.*?,length=([0-9]{1,12})\b)?", re.MULTILINE)
+COLUMN_LINE = re.compile(rb"^#CHROM.*", re.MULTILINE)
+# Merging one sample's per-type files repeats its column, as `2:NAME` (bcftools) or `del_NAME` (vcf-merge).
+REPEAT_PREFIX = re.compile(r"^([0-9]+:|(del|dup|inv|ins|tra|bnd)_)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Records:
+    path: Path
+    sample: str | None  # As the file names it.
+    contigs: dict[str, int | None]  # As the header declares them.
+    # FIXED, `format`, this sample's `values`, `line`, `allele` (from 1), `alleles`, and `joint`: other samples too.
+    table: pl.DataFrame
+
+
+def read_records(path: Path, sample: str | None = None) -> Records:
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    if data.startswith(b"BCF"):
+        data = _bcf_as_text(path)
+    if found := COLUMN_LINE.search(data):
+        header, body = data[: found.start()].decode(errors="replace"), data[found.end() + 1 :]
+        names, first_line = found[0].decode(errors="replace").rstrip().split("\t"), header.count("\n") + 2
+        _check_header(path, header, names)
+    else:
+        header, body, names, first_line = "", _native_body(path, data, sample), COLUMNS, 1
+    name, columns, joint = _sample_columns(path, names[9:], sample)
+    table = _split_columns(path, body, columns, first_line)
+    contigs = {contig: int(length) if length else None for contig, length in CONTIG_LINE.findall(header)}
+    table = _split_alleles(table, columns).with_columns(joint=pl.lit(joint))
+    return Records(path, name if found else None, contigs, table)
+
+
+def _bcf_as_text(path: Path) -> bytes:
+    import pysam
+
+    pysam.set_verbosity(0)
+    try:
+        with pysam.VariantFile(str(path)) as bcf:
+            return (str(bcf.header) + "".join(map(str, bcf))).encode()
+    except (OSError, ValueError, NotImplementedError) as error:
+        raise InputError(f"{path}: the BCF is truncated or damaged ({error}). Copy or make it again.") from None
+
+
+def _native_body(path: Path, data: bytes, sample: str | None) -> bytes:
+    if not data.strip():
+        raise InputError(
+            f"{path}: the file is empty, as when a caller crashes. Run it again, leave its row out if it did not run, "
+            "or give a VCF header with no records if it saw nothing."
+        )
+    lines = native_to_vcf(path, data.decode(errors="replace"), sample)
+    if lines is None:
+        raise InputError(
+            f"{path}: no #CHROM line, and not a caller's table that sv-weave knows. Give the caller's VCF or BCF, "
+            "as UTF-8 text with its header and Unix or Windows line ends."
+        )
+    return "\n".join(lines).encode()
+
+
+def _check_header(path: Path, header: str, names: list[str]) -> None:
+    if stray := re.search(r"^[^#\s]", header, re.MULTILINE):
+        line = header.count("\n", 0, stray.start()) + 1
+        raise InputError(f"{path}, line {line}: text before the #CHROM line must start with ##. Move or remove it.")
+    if [name.strip().upper() for name in names[:8]] != COLUMNS[:8] or any("\r" in name for name in names):
+        line = header.count("\n") + 1
+        raise InputError(f"{path}, line {line}: expected the columns {' '.join(COLUMNS[:8])}, separated by tabs.")
+
+
+def _sample_columns(path: Path, names: list[str], sample: str | None) -> tuple[str | None, list[int], bool]:
+    """The sample's name, its column numbers, and whether the file has other samples."""
+    plain = [REPEAT_PREFIX.sub("", name) for name in names]
+    # Prefixes alone do not show a repeat: `1:A` and `2:A` may be two samples unless `A` is there too.
+    owners = [short if short in names else name for name, short in zip(names, plain, strict=True)]
+    distinct = sorted(set(owners))
+    if len(distinct) < 2:
+        return (distinct[0] if distinct else None), list(range(9, 9 + len(names))), False
+    chosen = [name for name in distinct if name == sample] or [
+        name for name in distinct if re.sub(r"\.(bam|cram)$", "", PurePath(name).name) == sample
+    ]
+    if len(chosen) != 1:
+        raise several_samples(path, distinct, sample)
+    return chosen[0], [9 + index for index, owner in enumerate(owners) if owner == chosen[0]], True
+
+
+def _split_columns(path: Path, body: bytes, columns: list[int], first_line: int) -> pl.DataFrame:
+    if len(body) > MAX_RECORDS and body.count(b"\n") > MAX_RECORDS:
+        raise InputError(f"{path}: over the limit of {MAX_RECORDS:,} records. Keep only structural variants.")
+    names = [*FIXED, "format", *map(str, range(9, max(columns, default=8) + 1))]
+    # The leading line tells the parser how many columns there are, however short the first record is.
+    table = pl.read_csv(
+        "\t".join(names).encode() + b"\n" + body,
+        columns=[*FIXED, "format", *map(str, columns)],
+        separator="\t",
+        quote_char=None,
+        infer_schema=False,
+        truncate_ragged_lines=True,
+        encoding="utf8-lossy",
+    ).with_row_index("line", first_line)
+    last = str(columns[-1]) if columns else "info"
+    if not table[last].has_nulls() and not table["chrom"].has_nulls():
+        return table
+    blank = pl.all_horizontal(pl.col(FIXED).str.strip_chars().fill_null("") == "")
+    table = table.filter(~blank & ~pl.col("chrom").str.starts_with("##").fill_null(False))
+    if len(short := table.filter(pl.col(last).is_null() | pl.col("chrom").is_null())):
+        raise InputError(
+            f"{path}, line {short['line'][0]}: the record lacks some of the header's columns. The file may be "
+            "truncated, or separated by spaces instead of tabs. Copy or make it again."
+        )
+    return table
+
+
+def _split_alleles(table: pl.DataFrame, columns: list[int]) -> pl.DataFrame:
+    """One row for each allele, with the values of the first column that carries it, or else has a genotype."""
+    one = pl.lit(1, pl.UInt32)
+    if table["alt"].str.contains(",", literal=True).any():
+        table = (
+            table.with_columns(pl.col("alt").str.split(","))
+            .with_columns(alleles=pl.col("alt").list.len())
+            .with_columns(allele=pl.int_ranges(1, pl.col("alleles") + 1, dtype=pl.UInt32))
+            .explode("alt", "allele")
+        )
+    else:
+        table = table.with_columns(alleles=one, allele=one)
+    cells = [pl.col(str(column)) for column in columns] or [pl.lit(None, pl.String)]
+    if len(cells) > 1:
+        indices = [cell.str.extract(r"^([^:]*)").str.extract_all(r"\d+") for cell in cells]
+        carrying = [found.list.contains(pl.col("allele").cast(pl.String)) for found in indices]
+        typed = [found.list.len() > 0 for found in indices]
+        cells = [pl.when(test).then(cell) for test, cell in zip(carrying + typed, cells * 2, strict=True)] + cells
+    return table.select(*FIXED, "format", "line", "allele", "alleles", values=pl.coalesce(cells))

@@ -1,0 +1,62 @@
+"""Pairs of nearby items, in time linear in the input however the items pile up."""
+
+import numpy as np
+
+from svweave.kernels.intervals import Ints, expand_ranges
+
+# In a pile, each item meets only this many of those that follow it.
+MAX_NEIGHBOURS = 64
+
+
+def window_pairs(starts: Ints, reaches: Ints) -> tuple[Ints, Ints]:
+    """Each pair, once, in which one item starts between the other's start and its reach."""
+    order = np.argsort(starts, kind="stable")
+    lows = np.arange(1, len(order) + 1)
+    highs = np.searchsorted(starts[order], reaches[order], side="right")
+    first, second = expand_ranges(lows, np.minimum(highs, lows + MAX_NEIGHBOURS))
+    return order[first], order[second]
+
+
+def sized_window_pairs(starts: Ints, reaches: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    """The window pairs whose sizes are within a factor of 4, and some within 16.
+
+    Each item is searched in its own size band and the next, so a huge item never meets the small ones under it.
+    """
+    count = len(starts)
+    if not count:
+        return starts, starts
+    bands = np.frexp(np.maximum(sizes, 1))[1].astype(np.int64) // 2
+    shifts = np.r_[bands, bands + 1] * (int(reaches.max()) + 1)
+    first, second = window_pairs(np.tile(starts, 2) + shifts, np.tile(reaches, 2) + shifts)
+    once = (first < count) | (second < count)
+    return first[once] % count, second[once] % count
+
+
+def claim_neighbours(ranks: Ints, first: Ints, second: Ints) -> Ints:
+    """The leader of each item: by rising rank, an item not yet claimed leads and claims its free neighbours.
+
+    Unlike connected components, this never chains two distant items through a third.
+    """
+    leads = ranks[first] < ranks[second]
+    better, worse = np.where(leads, first, second), np.where(leads, second, first)
+    order = np.argsort(ranks[better])
+    claimed: dict[int, int] = {}
+    for leader, follower in zip(better[order].tolist(), worse[order].tolist(), strict=True):
+        if leader not in claimed and follower not in claimed:
+            claimed[follower] = leader
+    leaders = np.arange(len(ranks))
+    leaders[list(claimed)] = list(claimed.values())
+    return leaders
+
+
+def rank_by(*keys: np.ndarray) -> Ints:
+    """The place of each item when sorted by rising keys, the first deciding most; ties keep their order."""
+    ranks = np.empty(len(keys[0]), np.int64)
+    ranks[np.lexsort(keys[::-1])] = np.arange(len(ranks))
+    return ranks
+
+
+def best_of_groups(groups: Ints, scores: np.ndarray) -> Ints:
+    """The index of the highest score in each group, by rising group; ties go to the first."""
+    order = np.lexsort((-scores, groups))
+    return order[np.diff(groups[order], prepend=-1) != 0]

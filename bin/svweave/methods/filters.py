@@ -1,0 +1,107 @@
+"""Filters, each with a named reason, and the rule of one vote for each caller.
+
+Both work on the reader's table: a row whose `dropped` is null is still a call.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from svweave.calls import MIN_SIZE_BP
+from svweave.kernels.intervals import Ints
+from svweave.kernels.pairs import claim_neighbours, rank_by
+from svweave.methods.matching import Spans, share_covered, similar_pairs
+
+TOO_SMALL = f"smaller than {MIN_SIZE_BP} bp"
+UNKNOWN_CONTIG = "contig not in the reference"
+PAST_THE_END = "past the end of its contig"
+MASKED = "touches the mask"
+# The two junctions of one inversion rarely agree to the base.
+SAME_INVERSION_OVERLAP = 0.7
+
+
+def apply_filters(table: pl.DataFrame, contigs: Mapping[str, int | None], mask: pl.DataFrame | None) -> pl.DataFrame:
+    known = list(contigs)
+    lengths = {name: length for name, length in contigs.items() if length}
+    length = pl.col("chrom").replace_strict(lengths, default=None, return_dtype=pl.Int64)
+    table = table.with_columns(length=length)
+    # Depth callers round the last window up, past the end of the contig.
+    overshoot = (pl.col("end") - pl.col("length")).clip(0).fill_null(0)
+    reasons = {
+        UNKNOWN_CONTIG: ~pl.col("chrom").is_in(known) | ~pl.col("mate_chrom").is_in(known),
+        PAST_THE_END: overshoot > (pl.col("end") - pl.col("start")) // 2,
+        TOO_SMALL: pl.col("size") - overshoot < MIN_SIZE_BP,
+    }
+    if mask is not None:
+        reasons[MASKED] = pl.lit(pl.Series(_touches(table, mask)))
+    return table.with_columns(
+        dropped=pl.coalesce("dropped", *(pl.when(test).then(pl.lit(reason)) for reason, test in reasons.items())),
+        end=pl.col("end") - overshoot,
+        size=pl.col("size") - overshoot,
+    ).drop("length")
+
+
+def _touches(table: pl.DataFrame, mask: pl.DataFrame) -> np.ndarray:
+    own = table.select("chrom", pl.col("start", "end").fill_null(0))
+    mates = table.select(chrom=pl.col("mate_chrom").fill_null(""), start=pl.col("mate_pos").fill_null(0))
+    return (share_covered(own, mask) > 0) | (share_covered(mates.with_columns(end="start"), mask) > 0)
+
+
+def orient_translocations(table: pl.DataFrame, contigs: Mapping[str, int | None]) -> pl.DataFrame:
+    """Describe each translocation from the side on the earlier contig, so that its two mates agree."""
+    order = pl.Enum(list(contigs))
+    flip = pl.col("mate_chrom").cast(order, strict=False) < pl.col("chrom").cast(order, strict=False)
+    flipped = {
+        "chrom": pl.col("mate_chrom"),
+        "mate_chrom": pl.col("chrom"),
+        "start": pl.col("mate_pos"),
+        "end": pl.col("mate_pos"),
+        "mate_pos": pl.col("start"),
+        "strands": pl.col("strands").str.reverse(),
+    }
+    return table.with_columns(flip=flip).select(
+        pl.when("flip").then(flipped[name]).otherwise(name).alias(name) if name in flipped else name
+        for name in table.columns
+    )
+
+
+def one_vote(kept: pl.DataFrame, contigs: Mapping[str, int | None]) -> tuple[pl.DataFrame, Ints]:
+    """Sorted calls with each caller's repeats of one variant as one row, and that row for each row of `kept`.
+
+    Repeats are equal records, the mates of a junction, and the junctions of an inversion. The one that stands for
+    them is PASS, then has the highest QUAL, then comes first by its text, so the order of records never matters.
+    """
+    same = ["source", "place", "start", "end", "type", "size", "mate_chrom", "mate_pos", "strands"]
+    table = kept.with_columns(place=pl.col("chrom").cast(pl.Enum(list(contigs))).to_physical()).with_row_index("row")
+    table = table.sort(
+        *same, ~pl.col("passed"), -pl.col("qual"), "info", "values", "sequence", "filter", nulls_last=True
+    )
+    opens = table.select(pl.any_horizontal(pl.col(same).ne_missing(pl.col(same).shift()))).to_series()
+    distinct, first_vote = table.filter(opens), np.cumsum(opens.to_numpy()) - 1
+    leaders = _inversion_leaders(distinct)
+    leads = leaders == np.arange(len(leaders))
+    votes = np.empty(len(kept), np.int64)
+    votes[table["row"].to_numpy()] = (np.cumsum(leads) - 1)[leaders][first_vote]
+    return _join_junctions(distinct, leaders).filter(leads).drop("row", "place"), votes
+
+
+def _inversion_leaders(calls: pl.DataFrame) -> Ints:
+    rows = (calls["type"] == "INV").arg_true().to_numpy()
+    inversions = calls.select("chrom", "start", "end", "size", "type", "source", "passed", "precise", "qual")[rows]
+    pairs = similar_pairs(Spans.of(inversions), SAME_INVERSION_OVERLAP)
+    sources = inversions["source"].to_numpy()
+    pairs = pairs.where(sources[pairs.first] == sources[pairs.second])
+    keys = inversions.select(~pl.col("passed", "precise"), -pl.col("qual").fill_null(0))
+    leaders = np.arange(len(calls))
+    leaders[rows] = rows[claim_neighbours(rank_by(*(key.to_numpy() for key in keys)), pairs.first, pairs.second)]
+    return leaders
+
+
+def _join_junctions(calls: pl.DataFrame, leaders: Ints) -> pl.DataFrame:
+    """An inversion seen from both sides is no longer a single junction, so it loses its strands."""
+    followers = np.flatnonzero(leaders != np.arange(len(leaders)))
+    other_side = calls["strands"][followers].ne_missing(calls["strands"][leaders[followers]]).to_numpy()
+    whole = np.zeros(len(calls), bool)
+    whole[leaders[followers[other_side]]] = True
+    return calls.with_columns(strands=pl.when(~pl.Series(whole)).then("strands"))
