@@ -27,10 +27,10 @@ def memberships(groups: Ints, owner_count: int) -> NDArray[np.bool_]:
     return (groups[:, None] >> np.arange(owner_count)) & 1 == 1
 
 
-def bases_by_group(starts: Ints, ends: Ints, groups: Ints) -> tuple[Ints, Floats]:
-    """The distinct groups, and the total length of each one's pieces."""
+def bases_by_group(groups: Ints, bases: Ints | Floats) -> tuple[Ints, Floats]:
+    """The distinct groups, and the sum of each one's bases."""
     distinct, rows = np.unique(groups, return_inverse=True)
-    return distinct, np.bincount(rows, ends - starts, len(distinct)).astype(np.float64)
+    return distinct, np.bincount(rows, bases, len(distinct)).astype(np.float64)
 
 
 def shared_and_union(groups: Ints, bases: Floats, owner_count: int) -> tuple[Floats, Floats]:
@@ -39,3 +39,32 @@ def shared_and_union(groups: Ints, bases: Floats, owner_count: int) -> tuple[Flo
     shared = members.T @ (members * bases[:, None])
     own = np.diag(shared)
     return shared, own[:, None] + own - shared
+
+
+def weighted_sums(starts: Ints, ends: Ints, piece_starts: Ints, piece_ends: Ints, values: Floats) -> Floats:
+    """The sum of each base's value over each interval, which must begin and end where pieces do."""
+    running = np.r_[0, np.cumsum(values * (piece_ends - piece_starts))]
+    return running[np.searchsorted(piece_starts, ends)] - running[np.searchsorted(piece_starts, starts)]
+
+
+def jaccard(starts: Ints, ends: Ints, other_starts: Ints, other_ends: Ints) -> Floats:
+    shared = np.minimum(ends, other_ends) - np.maximum(starts, other_starts)
+    return shared.clip(0) / (np.maximum(ends, other_ends) - np.minimum(starts, other_starts))
+
+
+def one_overlapping(starts: Ints, ends: Ints, other_starts: Ints, other_ends: Ints) -> tuple[Ints, Ints]:
+    """Each interval that overlaps any of the others, and one of those.
+
+    Listing every overlap is quadratic in a pile, so this takes the most similar of three: the two that start on either
+    side of the interval's start, and the one that reaches furthest of all that start before it.
+    """
+    if not len(other_starts):
+        return other_starts, other_ends
+    order = np.lexsort((other_ends, other_starts))
+    reach = np.maximum.accumulate(other_ends[order])
+    after = np.searchsorted(other_starts[order], starts)
+    before = np.maximum(after - 1, 0)
+    choices = order[np.array([np.minimum(after, len(order) - 1), before, np.searchsorted(reach, reach[before])])]
+    similarity = jaccard(starts, ends, other_starts[choices], other_ends[choices])
+    rows = np.flatnonzero(similarity.any(axis=0))
+    return rows, choices[similarity.argmax(axis=0)[rows], rows]

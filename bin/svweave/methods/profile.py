@@ -92,8 +92,8 @@ def _measure_sample(sample: Sample) -> Profile:
     placed = place(calls, sample.contigs, DECADE_BINS).with_columns(rank_in("caller", callers))
     for partition, rows in split(placed).items():
         owners = rows["caller"].to_numpy()
-        pieces = cut_pieces(rows["left"].to_numpy(), rows["right"].to_numpy(), owners)
-        shared, union = shared_and_union(*bases_by_group(*pieces), len(callers))
+        starts, ends, groups = cut_pieces(rows["left"].to_numpy(), rows["right"].to_numpy(), owners)
+        shared, union = shared_and_union(*bases_by_group(groups, ends - starts), len(callers))
         counts = np.bincount(owners, minlength=len(callers)).tolist()
         distances += [
             Distance(*partition, callers[i], callers[j], 1, 1 - shared[i, j] / union[i, j], 0, counts[i], counts[j])
