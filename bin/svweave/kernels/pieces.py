@@ -42,9 +42,12 @@ def shared_and_union(groups: Ints, bases: Floats, owner_count: int) -> tuple[Flo
 
 
 def weighted_sums(starts: Ints, ends: Ints, piece_starts: Ints, piece_ends: Ints, values: Floats) -> Floats:
-    """The sum of each base's value over each interval, which must begin and end where pieces do."""
-    running = np.r_[0, np.cumsum(values * (piece_ends - piece_starts))]
-    return running[np.searchsorted(piece_starts, ends)] - running[np.searchsorted(piece_starts, starts)]
+    """The sum of each base's value over each interval. Bases outside the pieces have none."""
+    if not len(values):
+        return np.zeros(len(starts))
+    cuts = np.c_[piece_starts, piece_ends].ravel()
+    running = np.repeat(np.r_[0, np.cumsum(values * (piece_ends - piece_starts))], 2)[1:-1]
+    return np.interp(ends, cuts, running) - np.interp(starts, cuts, running)
 
 
 def jaccard(starts: Ints, ends: Ints, other_starts: Ints, other_ends: Ints) -> Floats:

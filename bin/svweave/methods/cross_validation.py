@@ -1,7 +1,7 @@
 """Repeated train/test splits. The truth that a round is scored on reaches neither its fit nor its fusion."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -37,9 +37,12 @@ def draw_splits(
         yield split
 
 
-def run_round(split: Split, number: int, fit: Callable[[Sequence[Sample]], models.Model]) -> list[Tally]:
-    model = fit(split.training)
-    return [score_model(sample, model, number) for sample in split.test]
+def cross_validate(splits: Iterable[Split], fit: Callable[[Sequence[Sample]], models.Model]) -> list[Tally]:
+    tallies = []
+    for number, split in enumerate(splits):
+        model = fit(split.training)
+        tallies += [score_model(sample, model, number) for sample in split.test]
+    return tallies
 
 
 def score_model(sample: Sample, model: models.Model, round_number: int = 0) -> Tally:

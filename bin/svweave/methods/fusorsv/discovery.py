@@ -28,7 +28,8 @@ def fuse(sample: Sample, model: FusorsvModel) -> Fusion:
 
     # A call that is not PASS expects nothing. In a partition that training says nothing about, every call is unscored.
     scores = np.full(len(calls), np.nan)
-    sites, members = [], [pl.DataFrame(schema={"event": pl.Int64, "call": pl.Int64})]
+    sites: list[pl.DataFrame] = []
+    members = [pl.DataFrame(schema={"event": pl.Int64, "call": pl.Int64})]
     for key, rows in sorted(split(placed).items()):
         if key not in partitions or (level := cutoff(partitions[key], ran)) is None:
             continue

@@ -120,7 +120,7 @@ def _fits(partition: Partition, caller_count: int) -> bool:
     return (
         shared.shape == union.shape == (caller_count + 1, caller_count + 1)
         and np.shape(partition.breakpoints) == (caller_count, 3)
-        and len(set(map(len, tallies))) == 1
+        and len({len(column) for column in tallies}) == 1
         and all(np.all(np.array(values) >= 0) for values in (*tallies, partition.breakpoints, shared, union - shared))
         and max(partition.ran + partition.groups, default=0) < 1 << caller_count
     )

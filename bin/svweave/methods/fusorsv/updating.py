@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from svweave.calls import Sample
-from svweave.contigs import contig_key
+from svweave.errors import InputError
 from svweave.kernels.intervals import CONTIG_STRIDE
 from svweave.kernels.pieces import one_overlapping
 from svweave.methods.fusorsv.model import FusorsvModel, Partition, combine
@@ -29,33 +29,40 @@ def add_samples(model: FusorsvModel, samples: Iterable[Sample], weight: float) -
     return combine([model, *observed], [1, *[weight] * len(observed)])
 
 
-def add_results(model: FusorsvModel, samples: Iterable[Sample], assays: pl.DataFrame, weight: float) -> FusorsvModel:
+def add_results(model: FusorsvModel, assayed: Iterable[tuple[Sample, pl.DataFrame]], weight: float) -> FusorsvModel:
     """Eq. 2: refuted calls leave the training truth, and each assayed region is a new observation.
 
-    `assays` are events with their `sample`, `result` and own `weight`.
+    Each sample comes with its assays: events with their `result` and own `weight`.
     """
     parts = [(model, 1.0)]
-    for sample in samples:
+    for sample, assays in assayed:
         model.refuse_unseen(sample.name, sample.callers)
-        own = _in_spelling_of(sample, assays.filter(sample=sample.name))
-        regions = _observe_regions(sample, own, model)
+        regions = _observe_regions(sample, assays, model)
         parts.append((FusorsvModel(list(sample.callers), {}, model.bins, regions, NO_PROFILE), weight))
-        if sample.truth is not None and sample.name in model.samples:
-            refuted = match(own.filter(~pl.col("result")), sample.truth)[1]
-            corrected = sample.truth.filter(~pl.int_range(pl.len()).is_in(refuted.tolist()))
-            for truth, sign in ((corrected, 1), (sample.truth, -1)) if len(refuted) else ():
-                observed = observe(sample, model.bins, truth)
-                parts.append((replace(observed, profile=NO_PROFILE), sign * model.samples[sample.name]))
+        parts += _take_back_refuted(sample, assays, model)
     return combine([part for part, _ in parts], [scale for _, scale in parts])
 
 
-def _in_spelling_of(sample: Sample, assays: pl.DataFrame) -> pl.DataFrame:
-    spellings = {contig_key(name): name for name in sample.contigs}
-    names = [spellings.get(contig_key(name)) for name in assays["chrom"]]
-    return assays.with_columns(chrom=pl.Series(names, dtype=pl.String)).drop_nulls("chrom")
+def _take_back_refuted(sample: Sample, assays: pl.DataFrame, model: FusorsvModel) -> list[tuple[FusorsvModel, float]]:
+    """For a training sample: its observation against the corrected truth, less the one that the model holds."""
+    if sample.truth is None or sample.name not in model.samples:
+        return []
+    refuted = match(assays.filter(~pl.col("result")), sample.truth)[1]
+    if not len(refuted):
+        return []
+    corrected = sample.truth.filter(~pl.int_range(pl.len()).is_in(refuted.tolist()))
+    return [
+        (replace(observe(sample, model.bins, truth), profile=NO_PROFILE), sign * model.samples[sample.name])
+        for truth, sign in ((corrected, 1), (sample.truth, -1))
+    ]
 
 
 def _observe_regions(sample: Sample, assays: pl.DataFrame, model: FusorsvModel) -> list[Partition]:
+    if foreign := set(assays["chrom"]) - set(sample.contigs):
+        raise InputError(
+            f"Sample {sample.name}: a target lies on {min(foreign)}, a contig that its callers' files do not have. "
+            "Give the sheet that was fused."
+        )
     calls = place(sample.calls.filter("passed"), sample.contigs, model.bins)
     calls_by_partition = split(calls.with_columns(rank_in("caller", sample.callers)))
     partitions = []
@@ -73,11 +80,12 @@ def _clip_to_regions(calls: pl.DataFrame, regions: pl.DataFrame, callers: Sequen
     shifts = np.arange(len(regions)) * CONTIG_STRIDE - (starts - FLANK_BP)
     lefts, rights, owners = (calls[name].to_numpy() for name in ("left", "right", "caller"))
     confirmed = regions["result"].arg_true().to_numpy()
-    found = [(confirmed, starts[confirmed], ends[confirmed])]
+    found = []
     for number in range(len(callers)):
         own_lefts, own_rights = lefts[owners == number], rights[owners == number]
         hit, rows = one_overlapping(starts, ends, own_lefts, own_rights)
-        found.insert(number, (hit, own_lefts[rows], own_rights[rows]))
+        found.append((hit, own_lefts[rows], own_rights[rows]))
+    found.append((confirmed, starts[confirmed], ends[confirmed]))
     return pl.concat(
         pl.DataFrame(
             {
