@@ -17,6 +17,7 @@ TYPE_NAMES = {
 }
 # CNVnator, CNVpytor and ERDS put POS on the first affected base instead of the base before it.
 UNPADDED_INFO, UNPADDED_FORMAT = [";natorRD=", ";pytorRD="], "REFCN:CN"
+NO_BASES = "[^ACGTNRYSWKMBDHVacgtnryswkmbdhv]"
 CONNECTION_STRANDS = {"3to5": "+-", "5to3": "-+", "3to3": "++", "5to5": "--"}
 # Where callers put each value, most trusted first.
 KEYS = {
@@ -86,8 +87,8 @@ def _trim_resolved(table: pl.DataFrame) -> pl.DataFrame:
         pl.col("symbol").is_null()
         & (lengths[0] != lengths[1])
         & ~pl.col("declared").is_in(["INV", "DUP", "TRA"]).fill_null(False)
-        & ~ref.str.contains("[^A-Za-z]")
-        & ~alt.str.contains("[^A-Za-z]")
+        & ~ref.str.contains(NO_BASES)
+        & ~alt.str.contains(NO_BASES)
     )
     table = table.with_columns(resolved=resolved).with_columns(
         offset=pl.lit(0, pl.Int64),
@@ -124,7 +125,9 @@ def _extents(table: pl.DataFrame) -> pl.DataFrame:
         pl.col("info").str.contains_any(UNPADDED_INFO) | pl.col("format").eq_missing(UNPADDED_FORMAT)
     )
     spelled_out = pl.col("symbol").is_null() & (pl.col("removed") > 0)
-    sequence = pl.when(resolved).then("added").otherwise("sequence")
+    # INSurVeyor joins the two ends of an incomplete assembly with a hyphen.
+    sequence = pl.when(resolved).then("added").when(~pl.col("sequence").str.contains(NO_BASES)).then("sequence")
+    sequence = pl.when(sequence != "").then(sequence)
     return (
         table.lazy()
         .with_columns(
@@ -141,7 +144,8 @@ def _extents(table: pl.DataFrame) -> pl.DataFrame:
             .when(stop.is_null() | (stop == pos))
             .then(pos + pl.coalesce(length, pl.when(spelled_out).then("removed"), stop - pos)),
             sequence=sequence,
-            size=pl.coalesce(sequence.str.len_bytes().cast(pl.Int64), length),
+            # MELT writes SVLEN=-1 for an unknown length.
+            size=pl.coalesce(sequence.str.len_bytes().cast(pl.Int64), pl.when(length > 1).then(length)),
             disagrees=~resolved & (stop > pos) & ((stop - pos - length).abs() > 1),
         )
         .collect()

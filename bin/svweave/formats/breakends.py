@@ -33,12 +33,13 @@ def type_junctions(junctions: pl.LazyFrame) -> pl.LazyFrame:
     pos, mate, strands = pl.col("pos"), pl.col("mate_pos"), pl.col("strands")
     low, high = pl.min_horizontal(pos, mate), pl.max_horizontal(pos, mate)
     inserted = pl.col("sequence").str.len_bytes().cast(pl.Int64).fill_null(0)
+    skips = ((strands == "+-") & (pos < mate)) | ((strands == "-+") & (pos > mate))
     kind = (
         pl.when(strands.is_in(["++", "--"]))
         .then(pl.lit("INV"))
         .when(inserted > (high - low - 1).clip(0))
         .then(pl.lit("INS"))
-        .when((strands == "+-") == (pos < mate))
+        .when(skips)
         .then(pl.lit("DEL"))
         .otherwise(pl.lit("DUP"))
     )
@@ -46,5 +47,7 @@ def type_junctions(junctions: pl.LazyFrame) -> pl.LazyFrame:
     return junctions.with_columns(type=kind).with_columns(
         start=low - (is_type("DUP") | (strands == "--")).cast(pl.Int64),
         end=high - (is_type("DEL") | (strands == "--")).cast(pl.Int64),
-        size=inserted,
+        # An insertion at a junction that steps back also repeats the bases between its sides, which ALT omits.
+        size=inserted + pl.when(skips).then(0).otherwise(high - low + 1),
+        sequence=pl.when(skips).then("sequence"),
     )

@@ -10,7 +10,7 @@ from svweave.contigs import contig_key, is_sex_chromosome
 from svweave.errors import InputError
 from svweave.formats.alleles import copy_numbers, read_alleles
 from svweave.formats.breakends import read_breakends, type_junctions
-from svweave.formats.fields import format_layouts, format_text, has_flag, number
+from svweave.formats.fields import format_layouts, format_text, number
 from svweave.formats.records import Records
 
 MAX_POSITION = 2**31 - 2  # The most that BCF holds.
@@ -81,7 +81,9 @@ def _junctions(records: pl.DataFrame) -> pl.DataFrame:
 def _others(records: pl.DataFrame) -> pl.DataFrame:
     table = read_alleles(records)
     kind, alt, named_mate = pl.col("type"), pl.col("alt"), pl.col("mate_chrom").is_not_null()
-    elsewhere = named_mate & (pl.col("mate_chrom") != ".") & ~_same_contig(table)
+    # FusorSV writes CHR2=1 on every record, so a length that fits END outweighs CHR2.
+    spans = kind.is_in(["DEL", "DUP", "INV"]) & (pl.col("length").fill_null(0) == pl.col("stop") - pl.col("pos"))
+    elsewhere = named_mate & (pl.col("mate_chrom") != ".") & ~_same_contig(table) & ~spans.fill_null(False)
     # A `<TRA>` or `<BND>` whose sides share a contig is a junction like any other, if its strands are known.
     table = table.with_columns(
         type=pl.when(elsewhere & kind.ne_missing("INS")).then(pl.lit("TRA")).otherwise(kind),
@@ -91,6 +93,8 @@ def _others(records: pl.DataFrame) -> pl.DataFrame:
         typed = pl.col("local") & pl.col("strands").is_not_null() & pl.col("mate_pos").is_not_null()
         table = pl.concat([table.filter(~typed), type_junctions(table.filter(typed).lazy()).collect()])
     single = (alt.str.starts_with(".") | alt.str.ends_with(".")) & (alt != ".")
+    # vcf-merge joins DELLY's records that share a POS, and keeps the END, CHR2 and length of only one.
+    overwritten = (pl.col("alleles") > 1) & pl.col("connection").is_not_null() & (pl.col("named") != pl.col("declared"))
     return _copy_number_types(table).select(
         *_PLACED[:-1],
         "disagrees",
@@ -99,6 +103,8 @@ def _others(records: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("contig name split by the converter"))
         .when(single)
         .then(pl.lit("single breakend"))
+        .when(overwritten)
+        .then(pl.lit("INFO describes another allele"))
         .when(kind == "REF")
         .then(pl.lit("no change from the reference"))
         .when(kind == "CNV")
@@ -108,7 +114,7 @@ def _others(records: pl.DataFrame) -> pl.DataFrame:
         .when((kind == "TRA") & (~elsewhere | pl.col("mate_pos").is_null()))
         .then(pl.lit("translocation with no named partner"))
         .when(kind.is_in(["DEL", "DUP", "INV"]) & pl.col("end").is_null())
-        .then(pl.lit("no END after POS, and no SVLEN")),
+        .then(pl.when(pl.col("stop").is_null()).then(pl.lit("no END or SVLEN")).otherwise(pl.lit("END before POS"))),
     )
 
 
@@ -148,7 +154,7 @@ def _genotype(text: str, allele: int) -> str | None:
     indices = re.split("[/|]", text.strip().lstrip("/|"))
     copies, missing = indices.count(str(allele)), sum(not index.isdecimal() for index in indices)
     if not copies:
-        return None if missing else "0" if len(indices) == 1 else "0/0"
+        return None if missing == len(indices) else "0" if len(indices) == 1 else "0/0"
     if len(indices) == 1:
         return "1"
     return "./1" if missing else "1/1" if copies == len(indices) else "0/1"
@@ -178,7 +184,7 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
     # VCF has no base to put before a contig's first, so an event that starts there starts one base later.
     start = pl.when(is_translocation).then("pos").otherwise("start").clip(1)
     end = pl.when(is_point).then("start").otherwise(pl.max_horizontal("start", "end"))
-    sequence = pl.when(is_insertion & pl.col("sequence").str.contains("^[A-Za-z]+$")).then("sequence")
+    sequence = pl.when(is_insertion).then("sequence")
     unusable = (pl.col("end") > MAX_POSITION) | (pl.col("size") > MAX_POSITION) | (pl.col("mate_pos") > MAX_POSITION)
     return (
         table.lazy()
@@ -194,7 +200,7 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
             *(pl.col(name).clip(1) if name == "mate_pos" else name for name in VARIANT_COLUMNS),
             "qual",
             passed=pl.col("filter").is_in(["PASS", ".", "pass", "Pass"]) & ~is_reference,
-            precise=~has_flag("IMPRECISE"),
+            precise=~pl.col("info").str.contains(r";IMPRECISE(=\.)?;"),  # MetaSV gives its flags a value.
             disagrees=pl.col("disagrees").fill_null(False) & ~is_point,
             dropped=pl.when(pl.when("joint").then(is_reference | pl.col("unclaimed")).otherwise(is_reference & several))
             .then(pl.lit("not carried by this sample"))

@@ -7,19 +7,22 @@ from isal import igzip, isal_zlib
 from svweave.errors import InputError
 
 MAX_LINE_BYTES = 64 << 20
-MAX_FILE_BYTES = 8 << 30
+MAX_FILE_BYTES = 4 << 30
+MAX_LINES = 10_000_000
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def read_bytes(path: Path) -> bytes:
     chunks: list[bytes] = []
+    lines = 0
     with path.open("rb") as handle:
         start = handle.peek(16)[:16]
         stream = igzip.open(handle) if start[:2] == BGZF_END[:2] else handle
         try:
             while chunk := stream.read(MAX_LINE_BYTES):
                 chunks.append(chunk)
-                _check_limits(path, chunks)
+                lines += chunk.count(b"\n") if len(chunks) > 1 or len(chunk) > MAX_LINES else 0
+                _check_limits(path, chunks, lines)
         except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
             raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
         # bgzip writes whole blocks, so a writer that was killed leaves valid gzip without the closing block.
@@ -30,7 +33,9 @@ def read_bytes(path: Path) -> bytes:
     return b"".join(chunks)
 
 
-def _check_limits(path: Path, chunks: list[bytes]) -> None:
+def _check_limits(path: Path, chunks: list[bytes], lines: int) -> None:
+    if lines > MAX_LINES:
+        raise InputError(f"{path}: over the limit of {MAX_LINES:,} lines. Keep only structural variants.")
     if len(chunks) * MAX_LINE_BYTES > MAX_FILE_BYTES:
         raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES >> 30} GiB of text. Keep only this sample's SVs.")
     if len(chunks) > 1:

@@ -37,7 +37,11 @@ def format_text(key: str, layouts: Iterable[str]) -> pl.Expr:
 
 def number(text: pl.Expr, index: int | pl.Expr = 0) -> pl.Expr:
     """One of a list of numbers; null if it is absent or no finite number."""
-    value = text.str.split(",").list.get(index, null_on_oob=True).cast(pl.Float64, strict=False)
+    if isinstance(index, int):
+        item = text.str.split_exact(",", index).struct[index]
+    else:
+        item = text.str.split(",").list.get(index, null_on_oob=True)
+    value = item.cast(pl.Float64, strict=False)
     return pl.when(value.is_finite()).then(value)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from svweave.errors import InputError
 
@@ -27,7 +27,7 @@ def _converted(path: Path, number: int, line: str, name: str, convert: Convert) 
         return ""
     try:
         return convert(line.split("\t"))
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, OverflowError):
         raise InputError(f"{path}, line {number}: not a whole {name} row. Run the caller again.") from None
 
 
@@ -77,7 +77,7 @@ def _cnmops(path: Path, lines: list[str], header: str, sample: str | None) -> li
         if row["seqnames"] == "seqnames":
             return ""
         samples.add(row.get("sampleName", ""))
-        first, last = (int(float(row[name].replace("inf", ""))) for name in ("start", "end"))
+        first, last = (int(float(row[name])) for name in ("start", "end"))
         info = f"IMPRECISE;END={last};MEDIAN={row.get('median', '.')};MEAN={row.get('mean', '.')}"
         record = _record(row["seqnames"], first - 1, "<CNV>", info, cn=row["CN"].removeprefix("CN"))
         return f"{record}\t{row.get('sampleName', '')}"
@@ -85,16 +85,19 @@ def _cnmops(path: Path, lines: list[str], header: str, sample: str | None) -> li
     records = [_converted(path, number, line, "cn.MOPS", convert) for number, line in enumerate(lines, 1)]
     if len(samples) < 2:
         return records
-    if sample not in samples:
-        raise several_samples(path, sorted(samples), sample)
-    return [line if line.endswith(f"\t{sample}") else line.replace("<CNV>", "<*>") for line in records]
+    chosen = choose_sample(path, sorted(samples), sample)
+    return [line if line.endswith(f"\t{chosen}") else line.replace("<CNV>", "<*>") for line in records]
 
 
-def several_samples(path: Path, names: list[str], sample: str | None) -> InputError:
+def choose_sample(path: Path, names: list[str], sample: str | None) -> str:
+    """The one of several names that is `sample`, or else its alignment file, after which some callers name it."""
+    files = [name for name in names if re.sub(r"\.(bam|cram)$", "", PurePath(name).name) == sample]
+    if len(chosen := [name for name in names if name == sample] or files) == 1:
+        return chosen[0]
     listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
     if sample is None:
-        return InputError(f"{path}: holds several samples ({listed}). Name one with --sample, or split the file.")
-    return InputError(f"{path}: holds several samples ({listed}), and none is '{sample}'. Use one of those names.")
+        raise InputError(f"{path}: holds several samples ({listed}). Name one with --sample, or split the file.")
+    raise InputError(f"{path}: holds several samples ({listed}), and none is '{sample}'. Use one of those names.")
 
 
 FORMATS: tuple[tuple[str, str, Convert], ...] = (

@@ -11,22 +11,26 @@ from svweave.formats.reference import Reference
 from svweave.formats.samples import Loaded
 from svweave.formats.vcf_writer import declare, info_item
 
-REWRITTEN = ("SVTYPE", "SVLEN", "CALLER", "LINE")
+REWRITTEN = {"SVTYPE", "END", "SVLEN", "CHR2", "POS2", "CALLER", "LINE", "IMPRECISE", "INV3", "INV5"}
+JUNCTION_FLAGS = {"++": ";INV3", "--": ";INV5"}
 VALID_KEY = re.compile(r"[A-Za-z_][0-9A-Za-z_.]*")
 NUMBER = r"(\.|[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?)"
 # The specification gives these keys a fixed count or type, and htslib warns of any other.
 RESERVED = {
     **dict.fromkeys(("DP", "GQ", "MQ0", "NS", "PS", "PQ", "MIN_DP", "LEN"), ("1", "Integer")),
     **dict.fromkeys(("AD", "ADF", "ADR"), ("R", "Integer")),
-    **{"PL": ("G", "Integer"), "GL": ("G", "Float"), "GP": ("G", "Float"), "AF": ("A", "Float")},
+    "PL": ("G", "Integer"), "GL": ("G", "Float"), "GP": ("G", "Float"), "AF": ("A", "Float"),
 }
+RESERVED_FLAGS = {"DB", "H2", "H3", "SOMATIC", "VALIDATED"}
+# Reserved too, with types that callers' values do not fit: GRIDSS's SB is a fraction, not four counts.
+CLASHING = re.compile(r"AA|AC|AN|CIGAR|EC|FT|HQ|PP|PS[LOQ]|SB|L(AD[FR]?|EC|GL|GP|PL|PP)")
 
 
 def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) -> None:
     sample, records = loaded.sample, loaded.records
     found = [name.split("/") for name in find_fields(records) if "/" in name]
     keys = {
-        section: sorted({key for kind, key, *_ in found if kind == section and VALID_KEY.fullmatch(key)} - {*REWRITTEN})
+        section: sorted({key for kind, key, *_ in found if kind == section and VALID_KEY.fullmatch(key)} - REWRITTEN)
         for section in ("INFO", "FLAG", "FORMAT")
     }
     keys["FLAG"] = [key for key in keys["FLAG"] if key not in keys["INFO"]]
@@ -43,11 +47,13 @@ def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) ->
             "INFO",
             pl.lit(f";CALLER={vcf_writer.escape(sample.callers[0])}"),
             info_item("LINE", pl.col("line")),
-            *(info_item(key, _numbers(key, info_text(key))) for key in keys["INFO"]),
-            *(pl.when(has_flag(key)).then(pl.lit(f";{key}")) for key in keys["FLAG"]),
+            pl.when(~pl.col("precise")).then(pl.lit(";IMPRECISE")),
+            pl.when(pl.col("type") == "INV").then(pl.col("strands").replace_strict(JUNCTION_FLAGS, default=None)),
+            *(info_item(_name("INFO", key), _numbers(key, info_text(key))) for key in keys["INFO"]),
+            *(pl.when(has_flag(key)).then(pl.lit(";" + _name("FLAG", key))) for key in keys["FLAG"]),
             ignore_nulls=True,
         ),
-        FORMAT=pl.lit(":".join(["GT", *keys["FORMAT"]])),
+        FORMAT=pl.lit(":".join(["GT", *(_name("FORMAT", key) for key in keys["FORMAT"])])),
         SAMPLE=pl.concat_str(
             pl.col("genotype").cast(pl.String).fill_null("./."),
             *(_numbers(key, format_text(key, layouts)).fill_null(".") for key in keys["FORMAT"]),
@@ -59,14 +65,23 @@ def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) ->
         *(vcf_writer.declare_filter(name, "As the caller gave it") for name in names),
         declare("INFO", "CALLER", "1", "String", "Caller, percent-encoded"),
         declare("INFO", "LINE", "1", "Integer", "Line of the record in the caller's file"),
-        *(declare("INFO", key, "0", "Flag", "As the caller gave it") for key in keys["FLAG"]),
+        declare("INFO", "IMPRECISE", "0", "Flag", "The caller did not resolve the breakpoints"),
+        declare("INFO", "INV3", "0", "Flag", "Only the left junction of the inversion was seen"),
+        declare("INFO", "INV5", "0", "Flag", "Only the right junction of the inversion was seen"),
+        *(declare("INFO", _name("FLAG", key), "0", "Flag", "As the caller gave it") for key in keys["FLAG"]),
         *(
-            declare(section, key, *RESERVED.get(key, (".", "Float")), "As the caller gave it")
+            declare(section, _name(section, key), *RESERVED.get(key, (".", "Float")), "As the caller gave it")
             for section in ("INFO", "FORMAT")
             for key in keys[section]
         ),
     ]
     vcf_writer.write_single_sample(path, table, sample.contigs, lines, sample.name)
+
+
+def _name(section: str, key: str) -> str:
+    """A key that the specification reserves for something else gains an underscore."""
+    misused = key in (RESERVED if section == "FLAG" else RESERVED_FLAGS) or (section, key) == ("FORMAT", "MQ")
+    return f"{key}_" if misused or CLASHING.fullmatch(key) else key
 
 
 def _numbers(key: str, text: pl.Expr) -> pl.Expr:

@@ -32,7 +32,7 @@ def staged_folder(folder: Path) -> Iterator[Path]:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """Yield where to write `path`. Files written beside it, such as an index, are published with it."""
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder. Give the name of a file to write.")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: this is a folder, a device or a pipe. Give the name of a file to write.")
     with staged_folder(path.parent) as folder:
         yield folder / path.name

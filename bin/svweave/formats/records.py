@@ -6,15 +6,15 @@ htslib reads only BCF here: on callers' text it stops at harmless faults and sil
 import codecs
 import re
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import polars as pl
 
 from svweave.errors import InputError
 from svweave.formats.compressed import read_bytes
-from svweave.formats.native import COLUMNS, native_to_vcf, several_samples
+from svweave.formats.native import COLUMNS, choose_sample, native_to_vcf
 
-MAX_RECORDS = 10_000_000
+MAX_ALLELES = 1000
 FIXED = ("chrom", "pos", "id", "ref", "alt", "qual", "filter", "info")
 CONTIG_LINE = re.compile(r"^##contig=<(?:.*?,)??ID=([^,>\r\n]+)(?:.*?,length=([0-9]{1,12})\b)?", re.MULTILINE)
 COLUMN_LINE = re.compile(rb"^#CHROM.*", re.MULTILINE)
@@ -31,7 +31,8 @@ class Records:
     table: pl.DataFrame
 
 
-def read_records(path: Path, sample: str | None = None) -> Records:
+def read_records(path: Path, sample: str | None = None, *, sites_only: bool = False) -> Records:
+    """`sites_only` ignores every sample column, as for a catalogue."""
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     if data.startswith(b"BCF"):
         data = _bcf_as_text(path)
@@ -41,10 +42,13 @@ def read_records(path: Path, sample: str | None = None) -> Records:
         _check_header(path, header, names)
     else:
         header, body, names, first_line = "", _native_body(path, data, sample), COLUMNS, 1
-    name, columns, joint = _sample_columns(path, names[9:], sample)
+    name, columns, joint = _sample_columns(path, [] if sites_only else names[9:], sample)
+    # A file that was cut short may still hold this sample's column on its last line.
+    if joint and (tail := body[body.rfind(b"\n") + 1 :]).strip() and tail.count(b"\t") < len(names) - 1:
+        raise _short_record(path, first_line + body.count(b"\n"))
     table = _split_columns(path, body, columns, first_line)
-    contigs = {contig: int(length) if length else None for contig, length in CONTIG_LINE.findall(header)}
-    table = _split_alleles(table, columns).with_columns(joint=pl.lit(joint))
+    contigs = {contig: int(length or 0) or None for contig, length in CONTIG_LINE.findall(header)}
+    table = _split_alleles(path, table, columns).with_columns(joint=pl.lit(joint))
     return Records(path, name if found else None, contigs, table)
 
 
@@ -85,23 +89,17 @@ def _check_header(path: Path, header: str, names: list[str]) -> None:
 
 def _sample_columns(path: Path, names: list[str], sample: str | None) -> tuple[str | None, list[int], bool]:
     """The sample's name, its column numbers, and whether the file has other samples."""
-    plain = [REPEAT_PREFIX.sub("", name) for name in names]
+    plain, given = [REPEAT_PREFIX.sub("", name) for name in names], set(names)
     # Prefixes alone do not show a repeat: `1:A` and `2:A` may be two samples unless `A` is there too.
-    owners = [short if short in names else name for name, short in zip(names, plain, strict=True)]
+    owners = [short if short in given else name for name, short in zip(names, plain, strict=True)]
     distinct = sorted(set(owners))
     if len(distinct) < 2:
         return (distinct[0] if distinct else None), list(range(9, 9 + len(names))), False
-    chosen = [name for name in distinct if name == sample] or [
-        name for name in distinct if re.sub(r"\.(bam|cram)$", "", PurePath(name).name) == sample
-    ]
-    if len(chosen) != 1:
-        raise several_samples(path, distinct, sample)
-    return chosen[0], [9 + index for index, owner in enumerate(owners) if owner == chosen[0]], True
+    chosen = choose_sample(path, distinct, sample)
+    return chosen, [9 + index for index, owner in enumerate(owners) if owner == chosen], True
 
 
 def _split_columns(path: Path, body: bytes, columns: list[int], first_line: int) -> pl.DataFrame:
-    if len(body) > MAX_RECORDS and body.count(b"\n") > MAX_RECORDS:
-        raise InputError(f"{path}: over the limit of {MAX_RECORDS:,} records. Keep only structural variants.")
     names = [*FIXED, "format", *map(str, range(9, max(columns, default=8) + 1))]
     # The leading line tells the parser how many columns there are, however short the first record is.
     table = pl.read_csv(
@@ -119,23 +117,27 @@ def _split_columns(path: Path, body: bytes, columns: list[int], first_line: int)
     blank = pl.all_horizontal(pl.col(FIXED).str.strip_chars().fill_null("") == "")
     table = table.filter(~blank & ~pl.col("chrom").str.starts_with("##").fill_null(False))
     if len(short := table.filter(pl.col(last).is_null() | pl.col("chrom").is_null())):
-        raise InputError(
-            f"{path}, line {short['line'][0]}: the record lacks some of the header's columns. The file may be "
-            "truncated, or separated by spaces instead of tabs. Copy or make it again."
-        )
+        raise _short_record(path, short["line"][0])
     return table
 
 
-def _split_alleles(table: pl.DataFrame, columns: list[int]) -> pl.DataFrame:
+def _short_record(path: Path, line: int) -> InputError:
+    return InputError(
+        f"{path}, line {line}: the record lacks some of the header's columns. The file may be truncated, or "
+        "separated by spaces instead of tabs. Copy or make it again."
+    )
+
+
+def _split_alleles(path: Path, table: pl.DataFrame, columns: list[int]) -> pl.DataFrame:
     """One row for each allele, with the values of the first column that carries it, or else has a genotype."""
     one = pl.lit(1, pl.UInt32)
     if table["alt"].str.contains(",", literal=True).any():
-        table = (
-            table.with_columns(pl.col("alt").str.split(","))
-            .with_columns(alleles=pl.col("alt").list.len())
-            .with_columns(allele=pl.int_ranges(1, pl.col("alleles") + 1, dtype=pl.UInt32))
-            .explode("alt", "allele")
-        )
+        table = table.with_columns(pl.col("alt").fill_null(".").str.split(","))
+        table = table.with_columns(alleles=pl.col("alt").list.len())
+        if len(lines := table["line"].filter(table["alleles"] > MAX_ALLELES)):
+            raise InputError(f"{path}, line {lines[0]}: over the limit of {MAX_ALLELES:,} ALT alleles. Split it.")
+        numbers = pl.int_ranges(1, pl.col("alleles") + 1, dtype=pl.UInt32)
+        table = table.with_columns(allele=numbers).explode("alt", "allele")
     else:
         table = table.with_columns(alleles=one, allele=one)
     cells = [pl.col(str(column)) for column in columns] or [pl.lit(None, pl.String)]

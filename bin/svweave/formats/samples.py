@@ -12,13 +12,13 @@ from svweave.calls import CALL_COLUMNS, Sample
 from svweave.contigs import contig_key
 from svweave.errors import InputError
 from svweave.formats.bed import read_bed
-from svweave.formats.call_files import read_calls
+from svweave.formats.call_files import is_contig, read_calls
 from svweave.formats.common_fields import common_fields
 from svweave.formats.contig_names import Contigs, agree_on_contigs, respell, used_contigs
 from svweave.formats.fields import extract_fields, find_fields
 from svweave.formats.records import Records, read_records
 from svweave.formats.reference import Reference
-from svweave.formats.sheet import TRUTH, SampleFiles, check_name, files_of, read_sheet
+from svweave.formats.sheet import TRUTH, SampleFiles, check_name, read_sheet
 from svweave.methods import filters
 
 # The numeric fields to read: all, those named for each caller, or none.
@@ -61,16 +61,25 @@ def load_samples(sheet: Path, inputs: Inputs, fields: Fields = None) -> Iterator
 
 
 def load_sample(files: SampleFiles, inputs: Inputs, fields: Fields = None) -> Loaded:
-    loaded = _load(files, [read_records(path, files.name) for path in files_of([files])], inputs, fields)
+    paths = files.callers | ({TRUTH: files.truth} if files.truth else {})
+    loaded = _load(files, [_read(path, files.name, caller) for caller, path in paths.items()], inputs, fields)
     _check_something_is_left(files, loaded.counts)
     return loaded
+
+
+def _read(path: Path, sample: str, caller: str) -> Records:
+    try:
+        return read_records(path, sample)
+    except InputError as error:
+        raise InputError(f"{error} (This is caller '{caller}' of sample '{sample}'.)") from None
 
 
 def load_file(path: Path, inputs: Inputs, caller: str | None, sample: str | None, fields: Fields = None) -> Loaded:
     """One caller's file on its own. Names that are not given come from the file."""
     records, stem = read_records(path, sample), path.name.lstrip(".").partition(".")[0]
-    if sample:
-        check_name("--sample", "sample", sample)
+    for kind, name in ("sample", sample), ("caller", caller):
+        if name:
+            check_name(f"--{kind}", kind, name)
     files = SampleFiles(sample or records.sample or stem, {caller or stem: path})
     loaded = _load(files, [records], inputs, fields)
     if inputs.mask or inputs.reference:
@@ -112,15 +121,15 @@ def _filtered_calls(sources: list[Records], callers: int, inputs: Inputs) -> tup
     declared = [(file.path, file.contigs) for file in sorted(sources[:callers], key=lambda file: -len(file.contigs))]
     if reference := inputs.reference:
         agree_on_contigs([(reference.path, reference.contigs), *((file.path, file.contigs) for file in sources)], [])
-        contigs = reference.contigs
+        contigs = {name: length for name, length in reference.contigs.items() if is_contig(name)}
     else:
         contigs = agree_on_contigs(declared, used_contigs(usable.filter(pl.col("source") < callers)))
         if truth := sources[callers:]:
             agree_on_contigs([*declared, (truth[0].path, truth[0].contigs)], [])
             contigs = agree_on_contigs([(sources[0].path, contigs)], used_contigs(usable))
         _check_shared_contigs(sources, usable)
-    table = filters.apply_filters(respell(table, contigs), contigs, _regions(inputs.mask, contigs))
-    return filters.orient_translocations(table, contigs), contigs
+    table = filters.orient_translocations(respell(table, contigs), contigs)
+    return filters.apply_filters(table, contigs, _regions(inputs.mask, contigs)), contigs
 
 
 def _regions(regions: Regions | None, contigs: Contigs) -> pl.DataFrame | None:

@@ -39,6 +39,8 @@ def group_files(rows: Iterable[tuple[str, dict[str, str]]], folder: Path) -> lis
                 f"{place}: '{empty[0]}' is empty. Fill it in, or remove the row of a caller that did not run."
             )
         sample, caller, file = cells["sample"], cells["caller"].lower(), folder / Path(cells["vcf"])
+        if sample.startswith("#"):
+            raise InputError(f"{place}: the sample '{sample}' looks like a comment. Remove the row, or its #.")
         check_name(place, "sample", sample)
         check_name(place, "caller", caller)
         if spellings.setdefault(sample.casefold(), sample) != sample:

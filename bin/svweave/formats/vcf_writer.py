@@ -101,15 +101,20 @@ def check_vcf_name(path: Path) -> None:
         raise InputError(f"{path}: the output is a bgzipped VCF. End its name with .vcf.gz.")
 
 
+def index_vcf(path: Path, last_position: int) -> None:
+    """As CSI if tabix cannot reach that far."""
+    pysam.tabix_index(str(path), preset="vcf", force=True, csi=last_position >= MAX_TABIX_POSITION)
+
+
 @contextmanager
 def indexed_vcf(path: Path, last_position: int) -> Iterator[Callable[[bytes], object]]:
-    """Yield a function that writes sorted VCF text; then index the file, as CSI if tabix cannot reach that far."""
+    """Yield a function that writes sorted VCF text; then index the file."""
     pysam.set_verbosity(0)
     path.touch()  # htslib crashes on a path that it cannot open.
     try:
         with pysam.BGZFile(str(path), "wb1", None) as file:
             yield file.write
-        pysam.tabix_index(str(path), preset="vcf", force=True, csi=last_position >= MAX_TABIX_POSITION)
+        index_vcf(path, last_position)
     except OSError as error:
         if error.filename:
             raise
@@ -120,6 +125,10 @@ def write_single_sample(
     path: Path, records: pl.DataFrame, contigs: Mapping[str, int | None], lines: Sequence[str], sample: str
 ) -> None:
     """Write sorted `records`, which have SITE_COLUMNS, `end`, FORMAT and SAMPLE."""
-    with indexed_vcf(path, records.select(pl.col("end").max().fill_null(0)).item()) as write:
+    last_position = records.select(pl.col("end").max().fill_null(0)).item()
+    # htslib sizes a BCF's index by the longest declared contig, which a call on an undeclared one may pass.
+    if last_position > max((length or 0 for length in contigs.values()), default=0):
+        contigs = dict.fromkeys(contigs)
+    with indexed_vcf(path, last_position) as write:
         write(header(contigs, lines, [sample]).encode())
         write(as_lines(records.select(*SITE_COLUMNS, "FORMAT", "SAMPLE")))

@@ -74,9 +74,8 @@ def one_vote(kept: pl.DataFrame, contigs: Mapping[str, int | None]) -> tuple[pl.
     """
     same = ["source", "place", "start", "end", "type", "size", "mate_chrom", "mate_pos", "strands"]
     table = kept.with_columns(place=pl.col("chrom").cast(pl.Enum(list(contigs))).to_physical()).with_row_index("row")
-    table = table.sort(
-        *same, ~pl.col("passed"), -pl.col("qual"), "info", "values", "sequence", "filter", nulls_last=True
-    )
+    texts = ["info", "values", "sequence", "filter", "genotype", "format", "id"]
+    table = table.sort(*same, ~pl.col("passed"), -pl.col("qual"), *texts, nulls_last=True)
     opens = table.select(pl.any_horizontal(pl.col(same).ne_missing(pl.col(same).shift()))).to_series()
     distinct, first_vote = table.filter(opens), np.cumsum(opens.to_numpy()) - 1
     leaders = _inversion_leaders(distinct)

@@ -1,0 +1,40 @@
+"""Each caller's dialect is read as its authors meant it, and survives `normalize`."""
+
+import pysam
+import pytest
+
+from call_text import load_text, vcf
+from dialects import DIALECTS, describe
+from svweave.formats.normalized import write_normalized
+from vcf_checks import complaints
+
+
+def normalize(folder, text, sample=None):
+    loaded = load_text(folder, text, sample)
+    write_normalized(folder / "out.vcf.gz", loaded, None)
+    return loaded, folder / "out.vcf.gz"
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_dialect_is_read(tmp_path, name):
+    dialect = DIALECTS[name]
+    loaded = load_text(tmp_path, dialect.text, dialect.sample)
+    assert sorted(map(describe, loaded.sample.calls.iter_rows(named=True))) == sorted(dialect.calls)
+    assert loaded.counts["caller"]["dropped"] == dialect.dropped
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_normalized_dialect_is_valid_and_reads_back_the_same(tmp_path, capfd, name):
+    loaded, out = normalize(tmp_path, DIALECTS[name].text, DIALECTS[name].sample)
+    assert complaints(out) + capfd.readouterr().err == ""
+    again = load_text(tmp_path, out.read_bytes())
+    assert again.sample.calls.drop("filter").rows() == loaded.sample.calls.drop("filter").rows()
+
+
+def test_normalize_keeps_filter_quality_and_numeric_fields(tmp_path):
+    text = vcf("1 100 x N <DEL> 12.5 LowQual END=900;PE=6;SB=0.25;SOMATIC;TOOL=text GT:GQ:PR 0/1:10.8:3,4")
+    with pysam.VariantFile(normalize(tmp_path, text)[1]) as file:
+        (record,) = file
+    assert (record.id, record.qual, list(record.filter)) == ("x", 12.5, ["LowQual"])
+    assert (record.info["PE"], record.info["SB_"], record.info["SOMATIC"]) == ((6,), (0.25,), True)
+    assert dict(record.samples["S"]) == {"GT": (0, 1), "GQ": 11, "PR": (3, 4)}
