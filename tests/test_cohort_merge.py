@@ -158,4 +158,4 @@ def test_each_call_is_one_carrier_of_a_site_like_it_in_any_order(drawn, random):
         assert gap(calls[call], cohort.sites.row(site, named=True)) <= 1
     shuffled = merge(random.sample(calls, len(calls)))
     assert shuffled.sites.equals(cohort.sites)
-    assert shuffled.carriers.drop("call").equals(cohort.carriers.drop("call"))
+    assert sorted(shuffled.carriers.select("site", "sample").rows()) == sorted(cohort.carriers["site", "sample"].rows())

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from svweave.calls import VARIANT_COLUMNS
+from svweave.calls import GENOTYPES, VARIANT_COLUMNS
 from svweave.kernels.centres import Floats, Places, nearest_centres
 from svweave.kernels.intervals import Ints
 
@@ -37,23 +37,23 @@ class MergeSettings:
 @dataclass(frozen=True)
 class Cohort:
     sites: pl.DataFrame  # IDENTITY, `id`, `carriers`, `callers`, `alternate_alleles` and `called_alleles`.
-    carriers: pl.DataFrame  # The calls with `site`, a row of `sites`. Sorted by site, then sample.
+    carriers: pl.DataFrame  # The calls with `site`, a row of `sites`, in no particular order.
 
 
 def merge_cohort(calls: pl.DataFrame, settings: MergeSettings) -> Cohort:
     """Merge calls that have CARRIER_COLUMNS. Other columns are carried along."""
     # The two junctions of an inversion describe one variant.
     calls = calls.with_columns(strands=pl.when(TRANSLOCATION).then("strands"))
-    variants = calls.select(IDENTITY).unique().sort(IDENTITY).with_row_index("variant")
-    calls = calls.join(variants, on=IDENTITY, nulls_equal=True).drop(IDENTITY)
-    placed = _place(calls, variants, settings)
-    site = pl.struct("centre", "round", "layer").rank("dense") - 1
-    carriers = placed.with_columns(site=site).sort("site", "sample")
-    return Cohort(_describe(carriers, variants), carriers.drop("variant", "centre", "distance", "round", "layer"))
+    distinct = calls.with_row_index("row").group_by(IDENTITY).agg("row").sort(IDENTITY).with_row_index("variant")
+    rows, variants = distinct.select("variant", "row").explode("row", empty_as_null=False), distinct.drop("row")
+    placed = _place(calls.drop(IDENTITY)[rows["row"]].with_columns(rows["variant"]), variants, settings)
+    sites = _describe(placed, variants)
+    carriers = placed.with_columns(site=pl.col("cluster").replace_strict(sites["cluster"], sites["site"]))
+    return Cohort(sites.drop("cluster", "site"), carriers.drop("variant", "centre", "cluster", "distance", "layer"))
 
 
 def _place(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSettings) -> pl.DataFrame:
-    """Give each call a centre. Of a sample's calls at one centre the nearest stays, and the others try again.
+    """Give each call a cluster. Of a sample's calls in one cluster the nearest stays, and the others try again.
 
     A sample's second calls then meet only other samples' second calls, and so on: each rank is a layer. This parts a
     whole pile from one sample in one round.
@@ -61,10 +61,10 @@ def _place(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSettings)
     pending = calls.with_columns(layer=pl.lit(0, pl.UInt32))
     placed: list[pl.DataFrame] = []
     while not placed or pending.height:
-        centres = _cluster(pending, variants, settings)
-        found = pending.join(centres, on=["variant", "layer"]).with_columns(round=len(placed))
-        slot = ["layer", "centre", "sample"]
-        shared = found.select(pl.struct(slot).is_duplicated()).to_series()
+        clusters = _cluster(pending, variants, settings).with_columns(pl.col("cluster") + len(placed) * len(calls))
+        found = pending.join(clusters, on=["variant", "layer"])
+        slot = pl.col("cluster") * 2**32 + pl.col("sample")
+        shared = found.select(slot.is_duplicated()).to_series()
         rivals = (
             found.filter(shared)
             .sort("distance", "variant", "genotype", "probability", "callers")
@@ -76,9 +76,9 @@ def _place(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSettings)
 
 
 def _cluster(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSettings) -> pl.DataFrame:
-    """The `centre` of each `variant` in each `layer`, and its `distance` from it."""
+    """For each `variant` in each `layer`: its `cluster`, the variant at the `centre`, and its `distance` from that."""
     support = calls.group_by("variant", "layer").agg(pl.len(), pl.col("precise").any(), pl.col("probability").max())
-    best_first = support.join(variants, on="variant").sort(
+    best_first = support.hstack(variants.drop("variant")[support["variant"]]).sort(
         pl.col("sequence").is_not_null(),
         pl.col("size").is_not_null(),
         "len",
@@ -91,7 +91,8 @@ def _cluster(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSetting
     )
     geometry = _Geometry(best_first, settings)
     centres, distances = nearest_centres(geometry.places, geometry.distance)
-    return best_first.select("variant", "layer", centre=best_first["variant"].gather(centres), distance=distances)
+    centre = best_first["variant"].gather(centres)
+    return best_first.select("variant", "layer", cluster=centres, centre=centre, distance=distances)
 
 
 class _Geometry:
@@ -137,19 +138,23 @@ class _Geometry:
 
 
 def _describe(carriers: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFrame:
-    genotype = pl.col("genotype").cast(pl.String)
-    counts = carriers.group_by("site", "centre").agg(
+    genotype = pl.col("genotype").to_physical()
+    alleles = carriers.with_columns(
+        alternate_alleles=pl.lit(pl.Series([name.count("1") for name in GENOTYPES])).gather(genotype),
+        called_alleles=pl.lit(pl.Series([name.count("0") + name.count("1") for name in GENOTYPES])).gather(genotype),
+    )
+    counts = alleles.group_by("cluster").agg(
+        pl.first("centre"),
+        pl.sum("alternate_alleles", "called_alleles"),
         carriers=pl.len(),
         callers=pl.col("callers").drop_nulls().unique().str.join(","),
-        alternate_alleles=genotype.str.count_matches("1", literal=True).sum(),
-        called_alleles=genotype.str.count_matches(r"\d").sum(),
     )
-    sites = counts.join(variants, left_on="centre", right_on="variant").sort("site")
+    sites = counts.join(variants, left_on="centre", right_on="variant").sort("centre", "cluster").with_row_index("site")
     name = pl.concat_str("type", "chrom", "start", "size", "mate_chrom", "mate_pos", separator="_", ignore_nulls=True)
     repeat = pl.int_range(1, pl.len() + 1).over("id")
     return (
         sites.with_columns(id=name, callers=pl.col("callers").str.split(",").list.unique().list.sort().list.join(","))
         .with_columns(id=pl.when(repeat > 1).then(pl.format("{}.{}", "id", repeat)).otherwise("id"))
         .with_columns(callers=pl.col("callers").replace("", None))
-        .drop("site", "centre")
+        .drop("centre")
     )
