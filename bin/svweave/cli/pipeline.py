@@ -1,7 +1,104 @@
 """Commands that the pipeline runs around the callers."""
 
+import sys
+from pathlib import Path
+from typing import Annotated
+
 import typer
+
+from svweave.errors import InputError
 
 app = typer.Typer(help="Steps that the Nextflow pipeline runs.", no_args_is_help=True, rich_markup_mode=None)
 
-COMMANDS = ()
+Out = Annotated[Path, typer.Option()]
+Fasta = Annotated[Path, typer.Option()]
+Sample = Annotated[str, typer.Option()]
+
+
+@app.command()
+def read_sheet(sheet: Path, out: Out) -> None:
+    """Check the pipeline's sheet, and write its samples as JSON."""
+    from svweave.formats.pipeline_sheet import read_pipeline_sheet
+
+    _write_json(read_pipeline_sheet(sheet), out)
+
+
+@app.command()
+def link_sheet(out: Out) -> None:
+    """Write a sheet for the files input1, input2 and so on, whose sample, caller and source come as JSON on stdin."""
+    import json
+
+    from svweave.formats import pipeline_sheet
+
+    rows = json.load(sys.stdin)
+    pipeline_sheet.link_sheet(rows, [Path(f"input{number + 1}") for number in range(len(rows))], out)
+
+
+@app.command()
+def inspect(alignment: Path, sample: Sample, fasta: Fasta) -> None:
+    """Refuse an unusable BAM or CRAM, or print the repairs that it needs."""
+    from svweave.formats.alignments import needed_repairs
+    from svweave.formats.reference import Reference
+
+    print(*needed_repairs(alignment, sample, Reference(fasta)))
+
+
+@app.command()
+def qc(bam: Path, sample: Sample, fasta: Fasta, out: Out, sex: str | None = None, repairs: str = "") -> None:
+    """Measure an indexed BAM's depth, library and sex, and refuse one that the callers cannot use."""
+    from svweave.formats.alignments import sample_alignments
+    from svweave.formats.reference import Reference
+    from svweave.methods.read_qc import assess
+
+    _write_json(assess(sample, sample_alignments(bam, sample, Reference(fasta)), sex, repairs.split()), out)
+
+
+@app.command()
+def exclusion(bed: Path, fasta: Fasta, out: Out) -> None:
+    """Rewrite a BED file as callers need it: sorted, merged, and with the reference's contig names."""
+    from svweave.formats.exclusion import write_exclusion
+    from svweave.formats.reference import Reference
+
+    write_exclusion(bed, Reference(fasta), out)
+
+
+@app.command()
+def check_calls(files: list[Path], sample: Sample, skip_failed: bool = False) -> None:
+    """Refuse a caller's output that cannot be read, or with --skip-failed print its name."""
+    from svweave.formats.call_files import read_calls
+    from svweave.formats.records import read_records
+
+    for path in files:
+        try:
+            read_calls([read_records(path, sample)])
+        except InputError as error:
+            if not skip_failed:
+                raise InputError(f"{path.name.partition('.')[0]} failed on sample '{sample}'. {error}") from None
+            print(path.name)
+
+
+@app.command()
+def sites(cohort: Path, fasta: Fasta, out: Out) -> None:
+    """Write a cohort's sites for DELLY to genotype."""
+    from svweave.formats.read_genotypes import write_sites
+    from svweave.formats.reference import Reference
+
+    write_sites(cohort, Reference(fasta), out)
+
+
+@app.command()
+def add_genotypes(cohort: Path, sheet: Annotated[Path, typer.Option()], out: Out) -> None:
+    """Add DELLY's genotypes, which the sheet names for each sample with reads, to a cohort VCF."""
+    from svweave.formats import sheet as sheets
+    from svweave.formats.read_genotypes import write_genotyped
+
+    write_genotyped(cohort, {files.name: files.callers["delly"] for files in sheets.read_sheet(sheet)}, out)
+
+
+def _write_json(value: object, path: Path) -> None:
+    import msgspec
+
+    from svweave.formats.output import staged
+
+    with staged(path) as partial:
+        partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")

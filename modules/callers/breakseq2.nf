@@ -1,0 +1,27 @@
+// BreakSeq2 looks for inserted sequences in a file named like the library, with .ins for .gff.
+process BREAKSEQ2 {
+    tag { meta.id }
+    label 'medium'
+    label 'caller'
+    container 'quay.io/biocontainers/breakseq2:2.2--py27_2'
+
+    input:
+    tuple val(meta), path("${meta.id}.bam"), path(index)
+    tuple path('reference.fa'), path('reference.fa.fai')
+    tuple path('library.gff'), path(insertions, stageAs: 'library.ins')
+
+    output:
+    tuple val(meta), val('breakseq2'), path('breakseq2.vcf.gz'), val("${task.container}"), emit: calls
+
+    script:
+    """
+    run_breakseq2.py --reference reference.fa --bams ${meta.id}.bam --sample ${meta.id} --bplib_gff library.gff \\
+        --bwa "\$(command -v bwa)" --samtools "\$(command -v samtools)" --nthreads ${task.cpus} --work scratch ${task.ext.args ?: ''}
+    mv scratch/breakseq.vcf.gz breakseq2.vcf.gz
+    """
+
+    stub:
+    """
+    touch breakseq2.vcf.gz
+    """
+}

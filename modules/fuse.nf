@@ -1,0 +1,29 @@
+include { flags } from './shell'
+
+process FUSE {
+    label 'medium'
+    container { core.image }
+
+    input:
+    tuple stdin, path(calls, stageAs: 'input?')
+    path model, stageAs: 'model.json'
+    tuple path(fasta, stageAs: 'reference.fa'), path(fai, stageAs: 'reference.fa.fai')
+    path mask, stageAs: 'mask.bed'
+    val settings
+    val core
+
+    output:
+    path 'fused', emit: folder
+
+    script:
+    """
+    sv-weave pipeline link-sheet --out samples/sheet.csv
+    sv-weave fuse samples/sheet.csv --outdir fused --threads ${task.cpus} \\
+        ${flags([model: model, fasta: fasta, mask: mask] + settings)} ${task.ext.args ?: ''}
+    """
+
+    stub:
+    """
+    mkdir fused
+    """
+}

@@ -1,0 +1,18 @@
+// Later tasks stage one folder, however many samples there are and whatever their names.
+process GATHER {
+    label 'small'
+    container { core.image }
+
+    input:
+    path batches, stageAs: 'batch?'
+    val core
+
+    output:
+    path 'fused', emit: folder
+
+    script:
+    """
+    mkdir fused
+    for batch in batch*; do cp -RL \$batch/. fused; done
+    """
+}

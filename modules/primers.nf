@@ -1,0 +1,29 @@
+include { flags } from './shell'
+
+process PRIMERS {
+    label 'medium'
+    container { core.image }
+
+    input:
+    path 'targets.tsv'
+    tuple path(fasta, stageAs: 'reference.fa'), path(fai, stageAs: 'reference.fa.fai')
+    path index, stageAs: 'bwa/*'
+    path snps, stageAs: 'snps.vcf'
+    val core
+
+    output:
+    path 'assays.tsv', emit: assays
+    path 'order.csv', emit: order
+
+    script:
+    """
+    bwt=(bwa/*.bwt)
+    sv-weave primers targets.tsv --out assays.tsv --order order.csv --threads ${task.cpus} \\
+        ${flags([fasta: fasta, snps: snps])} ${index ? '--bwa-index "${bwt%.bwt}"' : ''} ${task.ext.args ?: ''}
+    """
+
+    stub:
+    """
+    touch assays.tsv order.csv
+    """
+}

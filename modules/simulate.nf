@@ -1,0 +1,18 @@
+// The test profile's input.
+process SIMULATE {
+    label 'small'
+    container { core.image }
+
+    input:
+    path code, stageAs: 'simulation/*'
+    val kind
+    val core
+
+    output:
+    path 'data', emit: folder
+
+    script:
+    """
+    python3 -m simulation ${kind} data
+    """
+}

@@ -1,0 +1,117 @@
+// Parameters, checked and typed by nextflow_schema.json. The strict parser gives command-line values as strings.
+
+def schemaGroups() {
+    new groovy.json.JsonSlurper().parseText(file("${moduleDir}/../nextflow_schema.json").text)['$defs'].values()
+}
+
+def knownCallers() {
+    files("${moduleDir}/../modules/callers/*.nf").collect { module -> module.baseName }.sort()
+}
+
+def helpText() {
+    def groups = schemaGroups().collect { group ->
+        def lines = group['properties'].findAll { _name, rule -> !rule.hidden }.collect { name, rule ->
+            def choices = rule['enum'] ? " One of ${rule['enum'].join(', ')}." : ''
+            "  --${name.padRight(20)} ${rule.description}${choices}${rule['default'] ? " [${rule['default']}]" : ''}"
+        }
+        ([group.title] + lines).join('\n')
+    }
+    (['Usage: nextflow run . [-profile docker] --input sheet.csv [--fasta ref.fa] --outdir results'] + groups).join('\n\n')
+}
+
+// Nextflow does not escape these characters when it links a file into a task, or mounts it in a container.
+def checkedPath(path, place) {
+    if (path.toUriString().replaceFirst('^\\w+://', '') =~ /[$*?\[\]{}:\p{Cntrl}]/) {
+        error("${place}: Nextflow cannot use '${path.toUriString()}'. Rename it without \$ * ? [ ] { } and :.")
+    }
+    path
+}
+
+def checkedFile(path, place) {
+    if (!checkedPath(path, place).exists() || path.isDirectory()) {
+        error("${place}: there is no file '${path.toUriString()}'.")
+    }
+    path
+}
+
+def typedNumber(name, text, rule) {
+    def whole = rule.type == 'integer'
+    def number = (whole ? text.isLong() : text.isBigDecimal()) ? text.toBigDecimal() : null
+    if (number == null || number < rule.minimum || (rule.maximum != null && number > rule.maximum)) {
+        def range = rule.maximum == null ? "of ${rule.minimum} or more" : "from ${rule.minimum} to ${rule.maximum}"
+        error("--${name} is '${text}'. Give a ${whole ? 'whole ' : ''}number ${range}.")
+    }
+    whole ? number.toLong() : number
+}
+
+def typed(name, text, rule) {
+    if (rule.type == 'boolean') {
+        return text.toLowerCase() in ['true', 'false'] ? text.toBoolean() : error("--${name} is '${text}'. Give true or false.")
+    }
+    if (text in ['true', '']) {
+        error("--${name} needs a value.")
+    }
+    if (rule.type != 'string') {
+        return typedNumber(name, text, rule)
+    }
+    if (rule['enum'] && !(text in rule['enum'])) {
+        error("--${name} is '${text}'. Give one of ${rule['enum'].join(', ')}.")
+    }
+    if (rule.pattern && !(text ==~ rule.pattern)) {
+        error("--${name} is '${text}'. ${rule.errorMessage}")
+    }
+    if (rule.format == 'directory-path') {
+        return file(text, glob: false)
+    }
+    rule.format == 'file-path' ? checkedFile(file(text, glob: false), "--${name}") : text
+}
+
+def readOptions(given) {
+    def rules = schemaGroups().collectEntries { group -> group['properties'] }
+    def unknown = given.keySet().find { name -> !rules.containsKey(name) }
+    if (unknown) {
+        def nearest = rules.keySet().closest(unknown)
+        error("There is no parameter --${unknown}. ${nearest ? "Did you mean --${nearest[0]}?" : 'See --help.'}")
+    }
+    def options = rules.collectEntries { name, rule ->
+        [name, given[name] == null ? null : typed(name, given[name].toString(), rule)]
+    }
+    options + [callers: options.callers.toLowerCase().tokenize(', ').unique().sort()]
+}
+
+def checkOptions(options) {
+    if (!options.input && !options.simulate) {
+        error('Give a sample sheet with --input. See --help.')
+    }
+    def unknown = options.callers - knownCallers()
+    if (unknown || !options.callers) {
+        error("--callers names '${unknown.join(', ')}'. Choose from ${knownCallers().join(', ')}.")
+    }
+    if ('breakseq2' in options.callers && !options.breakseq_library) {
+        error('breakseq2 needs a breakpoint library. Give --breakseq_library.')
+    }
+    if (options.min_precision != null && options.min_recall != null) {
+        error('Give --min_precision or --min_recall, not both.')
+    }
+    if (options.model && options.known_sites) {
+        error('--known_sites applies to training, and --model turns training off. Leave one out.')
+    }
+    checkedPath(workflow.workDir, 'The work folder')
+}
+
+// Fail at launch, not hours later in a queue.
+def checkPlatform(options) {
+    def profiles = workflow.profile.tokenize(',')
+    if ('awsbatch' in profiles) {
+        def missing = ['queue', 'aws_region', 'registry'].findAll { name -> !options[name] }.collect { name -> "--${name}" }
+        if (!(workflow.workDir.toUriString() ==~ 's3://[^/]+/.+')) {
+            missing += '-work-dir s3://BUCKET/FOLDER'
+        }
+        if (missing) {
+            error("-profile awsbatch needs ${missing.join(', ')}. See docs/clusters.md.")
+        }
+    }
+    if (workflow.containerEngine && !options.registry && (workflow.containerEngine != 'docker' || 'slurm' in profiles)) {
+        error("-profile ${workflow.profile} pulls its images. Push them with `make images REGISTRY=NAME`, then give --registry NAME.")
+    }
+}

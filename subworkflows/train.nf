@@ -1,0 +1,40 @@
+include { DIAGNOSE } from '../modules/diagnose'
+include { FIT } from '../modules/fit'
+include { taskSheet ; withTruth ; withoutTruthFiles } from './sheet'
+
+def evenlySpaced(samples, most) {
+    samples.collate(1, Math.ceil(samples.size() / most) as Integer).collect { one -> one[0] }
+}
+
+workflow TRAIN {
+    take:
+    ch_samples    // one list of [name:, files:]
+    ch_reference  // [fasta, fai]
+    ch_core
+    options
+
+    main:
+    ch_training = ch_samples.map { all -> withTruth(all) }.filter { some -> some && !options.model }
+    FIT(
+        ch_training.map { some -> taskSheet(some) },
+        ch_reference,
+        [options.mask ?: [], options.confident ?: []],
+        options.subMap(['method', 'known_sites', 'seed']),
+        ch_core,
+    )
+    ch_model = FIT.out.model.ifEmpty(options.model ?: [])
+
+    ch_samples.filter { all -> !withTruth(all) && !options.model }.subscribe { _all ->
+        if (options.method != 'evidence' || options.known_sites) {
+            error('--method and --known_sites apply to training, and the sheet has no truth. Add truth rows, or leave them out.')
+        }
+    }
+
+    ch_some = ch_samples.map { all -> taskSheet(withoutTruthFiles(evenlySpaced(all, 100))) }
+    DIAGNOSE(ch_some, ch_model, ch_reference, options.mask ?: [], options.subMap(['seed']), ch_core)
+    DIAGNOSE.out.verdict.subscribe { verdict -> log.info(verdict.trim()) }
+
+    emit:
+    model = ch_model  // a file, or [] for the shipped model
+    diagnosis = DIAGNOSE.out.folder
+}
