@@ -1,15 +1,20 @@
 """Commands that read callers' files and fuse them."""
 
+import re
 import sys
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from svweave.cli import options
 from svweave.cli.progress import progress
 from svweave.errors import InputError
+
+if TYPE_CHECKING:
+    from svweave.calls import Sample
 
 
 class Method(StrEnum):
@@ -73,13 +78,16 @@ def fit(
         raise InputError(f"{sheet}: no sample has truth. Add a row with the caller `truth` for each training sample.")
     inputs = Inputs.read(mask, confident, fasta)
 
-    def samples() -> Any:
+    def samples() -> "Iterator[Sample]":
         loading = in_threads(lambda files: load_sample(files, inputs, models.fields_to_fit(method)), training, workers)
         for loaded in progress(loading, "Reading samples", len(training)):
             _print_counts(loaded.sample.name, loaded.counts)
             yield loaded.sample
 
-    model = models.fit(samples(), method, seed=seed)
+    weights = dict(map(_parse_weight, weight or []))
+    model = models.fit(
+        samples(), method, seed=seed, known_sites=known_sites, portable=portable, weights=weights, workers=workers
+    )
     write_model(model, out)
 
 
@@ -104,7 +112,7 @@ def fuse(
     from dataclasses import replace
 
     from svweave.formats import fused
-    from svweave.formats.model_file import read_model
+    from svweave.formats.model_file import checksum_of, read_model
     from svweave.formats.output import check_not_input, staged_folder
     from svweave.formats.samples import Inputs, load_sample
     from svweave.formats.sheet import SampleFiles, files_of, read_sheet
@@ -113,22 +121,34 @@ def fuse(
     rows = read_sheet(sheet)
     check_not_input([outdir / (files.name + fused.VCF) for files in rows], files_of(rows))
     inputs = Inputs.read(mask=mask, fasta=fasta)
-    chosen = read_model(model)
+    stored = read_model(model)
+    identity = {"method": models.method_of(stored), "model": checksum_of(stored)}
+    chosen = models.with_cutoffs(stored, min_precision, min_recall)
     with staged_folder(outdir) as folder:
 
         def fuse_one(files: SampleFiles) -> dict[str, Any]:
             loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(chosen, files.callers))
             fusion = models.fuse(loaded.sample, chosen)
-            return fused.write_fused(folder, loaded, fusion, models.method_of(chosen), inputs.reference)
+            about = identity | {"unknown_callers": models.unknown_callers(loaded.sample, chosen)}
+            return fused.write_fused(folder, loaded, fusion, about, inputs.reference)
 
         summaries = list(progress(in_threads(fuse_one, rows, workers), "Fusing samples", len(rows)))
         others = fused.set_aside_others(outdir, [files.name for files in rows])
     for summary in summaries:
         _print_counts(summary["sample"], summary["callers"])
+        if unknown := ", ".join(summary["unknown_callers"]):
+            print(f"{summary['sample']}: new to the model, and used as generic evidence: {unknown}", file=sys.stderr)
         accepted = ", ".join(f"{count:,} {kind}" for kind, count in summary["accepted"].items())
         print(f"{summary['sample']}: accepted {accepted}", file=sys.stderr)
     if others:
         print(f"Moved {len(others)} samples of an earlier run to {outdir / fused.SUPERSEDED}.", file=sys.stderr)
+
+
+def _parse_weight(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    if not name or not re.fullmatch(r"[0-9]{1,6}(\.[0-9]+)?", number) or not float(number):
+        raise InputError(f"--weight {text}: expected a sample and a number above 0, as in NA12878=2.")
+    return name, float(number)
 
 
 def _print_counts(sample: str, counts: dict[str, dict[str, Any]]) -> None:

@@ -25,7 +25,8 @@ SOURCES: dict[str, tuple[tuple[str, ...], ...]] = {
         ("INFO/RE/0",),
         ("FORMAT/AD/1",),
     ),
-    "depth_ratio": (("INFO/natorRD/0",), ("INFO/pytorRD/0",), ("FORMAT/DHFFC/0",), ("FORMAT/SM/0",)),
+    "depth_ratio": (("INFO/natorRD/0",), ("INFO/pytorRD/0",), ("FORMAT/SM/0",)),
+    "copy_number": (("FORMAT/RDCN/0",), ("FORMAT/CN/0",)),
     "mapping_quality": (("INFO/MAPQ/0",), ("INFO/MQ/0",), ("FORMAT/MAPQP/0",)),
     "uncertainty_bp": (("INFO/CIPOS/1", "-INFO/CIPOS/0"),),
 }

@@ -39,9 +39,9 @@ FUSED_LINES = (
 
 
 def write_fused(
-    folder: Path, loaded: Loaded, fusion: Fusion, method: str, reference: Reference | None
+    folder: Path, loaded: Loaded, fusion: Fusion, about: dict[str, Any], reference: Reference | None
 ) -> dict[str, Any]:
-    """Write one sample's files, and return its summary."""
+    """Write one sample's files, and return its summary, which includes what is known `about` the model."""
     sample = loaded.sample
     events = vcf_writer.sort_sites(fusion.events.with_row_index("event"), sample.contigs)
     records = _records(vcf_writer.with_site_columns(events, reference))
@@ -52,7 +52,7 @@ def write_fused(
     summary = {
         "sample": sample.name,
         "version": __version__,
-        "method": method,
+        **about,
         "callers": {name: loaded.counts[name] for name in sample.callers},
         "accepted": {kind: tally.get((True, kind), 0) for kind in TYPES},
         "rejected": {kind: tally.get((False, kind), 0) for kind in TYPES},

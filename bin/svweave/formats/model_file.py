@@ -57,6 +57,11 @@ def read_model(path: Path | None) -> Model:
         raise InputError(f"{path}: damaged, or not an sv-weave model ({error}). Copy it again, or run `fit`.") from None
 
 
+def checksum_of(model: Model) -> str:
+    """What identifies a model in the summaries of the samples that it fused."""
+    return _checksum(msgspec.json.encode(model))
+
+
 def _checksum(body: bytes) -> str:
     """Of the text without white space, so that a model may be indented."""
     return hashlib.sha256(msgspec.json.format(body, indent=-1)).hexdigest()

@@ -101,9 +101,14 @@ def translocation_pairs(table: pl.DataFrame) -> tuple[Ints, Ints]:
 
 def truth_pairs(calls: pl.DataFrame, truth: pl.DataFrame) -> Pairs:
     """Every call (`first`) with every true variant (`second`) that it matches, tandem duplications included."""
-    pairs = similar_pairs(Spans.of(calls, truth), MATCH_OVERLAP)
-    call, true = np.minimum(pairs.first, pairs.second), np.maximum(pairs.first, pairs.second) - len(calls)
-    return Pairs(call, true, pairs.overlap, pairs.distance).where((call < len(calls)) & (true >= 0))
+    return cross_pairs(calls, truth, MATCH_OVERLAP)
+
+
+def cross_pairs(left: pl.DataFrame, right: pl.DataFrame, min_overlap: float) -> Pairs:
+    """The similar pairs of a row of `left` (`first`) and a row of `right` (`second`)."""
+    pairs = similar_pairs(Spans.of(left, right), min_overlap)
+    first, second = np.minimum(pairs.first, pairs.second), np.maximum(pairs.first, pairs.second) - len(left)
+    return Pairs(first, second, pairs.overlap, pairs.distance).where((first < len(left)) & (second >= 0))
 
 
 def match(calls: pl.DataFrame, truth: pl.DataFrame) -> tuple[Ints, Ints]:

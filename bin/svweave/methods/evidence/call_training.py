@@ -1,0 +1,120 @@
+"""The first stage of training: score each call from its own record."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from svweave.kernels.forest import Floats, Forest
+from svweave.kernels.intervals import Ints
+from svweave.methods.evidence.boosting import Capacity, train_forest
+from svweave.methods.evidence.features import (
+    CALL_FEATURES,
+    COMMON_FIELDS,
+    GENERIC_FEATURES,
+    MISSING,
+    Scene,
+    generic_features,
+    own_features,
+)
+from svweave.methods.evidence.labels import Labels
+from svweave.methods.evidence.model import CallerModel
+
+FOLDS = 3
+MAX_FIELDS = 8
+MAX_GENERIC_CALLS = 12_000  # From each caller, so that a noisy one does not speak for all.
+SURVEY = Capacity(trees=30, leaves=16, learning_rate=0.3, bins=63)
+OWN = Capacity(trees=80, leaves=16, learning_rate=0.25)
+GENERIC = Capacity(trees=60, leaves=16, learning_rate=0.2, bins=63)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A training sample."""
+
+    scene: Scene
+    labels: Labels
+    folds: Ints  # For each call.
+
+
+@dataclass(frozen=True)
+class FoldedForest:
+    whole: Forest
+    without_fold: list[Forest]
+
+    def predict_held_out(self, features: Floats, folds: Ints) -> Floats:
+        scores = np.empty(len(folds), np.float32)
+        for fold, forest in enumerate(self.without_fold):
+            scores[folds == fold] = forest.predict(features[:, folds == fold])
+        return scores
+
+
+def train_folded(train: Callable[[np.ndarray], Forest], folds: Ints) -> FoldedForest:
+    """`train` takes the rows to learn from."""
+    return FoldedForest(train(np.ones(len(folds), bool)), [train(folds != fold) for fold in range(FOLDS)])
+
+
+def train_caller(caller: str, lessons: Sequence[Lesson], seed: int) -> tuple[CallerModel, FoldedForest]:
+    lessons = [lesson for lesson in lessons if caller in lesson.scene.sample.callers]
+    columns = {name for lesson in lessons for name in lesson.scene.sample.fields[caller].columns}
+    names = sorted(columns - {"call", "copy_number", *COMMON_FIELDS})
+    features, real, folds = _stack((lesson, caller, own_features(lesson.scene, caller, names)) for lesson in lessons)
+    fixed = len(CALL_FEATURES) + 1
+    positions = np.concatenate([_assessed_starts(lesson, caller) for lesson in lessons])
+    usable = [row for row in range(fixed, len(features)) if _is_evidence(features[row], positions)]
+    survey = train_forest(features[[*range(fixed), *usable]], real, SURVEY, seed)
+    gains = _importance(survey)[fixed:]
+    rows = sorted(usable[index] for index in np.argsort(-gains, kind="stable")[:MAX_FIELDS] if gains[index] > 0)
+    features = features[[*range(fixed), *rows]]
+    forests = train_folded(lambda kept: train_forest(features[:, kept], real[kept], OWN, seed), folds)
+    return CallerModel(caller, [names[row - fixed] for row in rows], forests.whole), forests
+
+
+def _importance(forest: Forest) -> np.ndarray:
+    """Splits on each feature, those of early trees counting most."""
+    return np.bincount(np.array(forest.feature, int), 1 / (3 + np.array(forest.tree)), forest.width)
+
+
+def _assessed_starts(lesson: Lesson, caller: str) -> Ints:
+    block = lesson.scene.block(caller)
+    return lesson.scene.sample.calls["start"].to_numpy()[lesson.scene.rows[block]][lesson.labels.assessed[block]]
+
+
+def _is_evidence(values: Floats, starts: Ints) -> bool:
+    """False for a field that is constant, or that is a position under a name of the caller's own."""
+    given = values != MISSING
+    if not given.any() or values.min() == values.max():
+        return False
+    return bool(np.mean(np.abs(values[given] - starts[given]) < 0.1 * starts[given]) < 0.5)
+
+
+def train_generic(lessons: Sequence[Lesson], callers: Sequence[str], seed: int) -> FoldedForest:
+    random = np.random.default_rng(seed)
+    parts = []
+    for caller in callers:
+        own = [lesson for lesson in lessons if caller in lesson.scene.sample.callers]
+        features, real, folds = _stack(
+            (lesson, caller, generic_features(lesson.scene, caller, np.ones(len(lesson.scene.sample.callers), bool)))
+            for lesson in own
+        )
+        kept = random.permutation(len(real))[:MAX_GENERIC_CALLS]
+        parts.append((features[:, kept], real[kept], folds[kept]))
+    features, real, folds = (np.concatenate(values, axis=-1) for values in zip(*parts, strict=True))
+    # Hiding fields at random keeps the forest from knowing a caller by which fields it has.
+    names = list(GENERIC_FEATURES)
+    for name in (*COMMON_FIELDS, "reads"):
+        features[names.index(name), random.random(len(real)) < 0.25] = MISSING
+    features[names.index("genotype"), random.random(len(real)) < 0.25] = 1
+    trends = list(GENERIC_FEATURES.values())
+    return train_folded(lambda kept: train_forest(features[:, kept], real[kept], GENERIC, seed, trends), folds)
+
+
+def _stack(parts: Iterable[tuple[Lesson, str, Floats]]) -> tuple[Floats, np.ndarray, Ints]:
+    """Features, labels and folds of the assessed calls of one caller, over several samples."""
+    columns = []
+    for lesson, caller, features in parts:
+        block = lesson.scene.block(caller)
+        kept = lesson.labels.assessed[block]
+        columns.append((features[:, kept], lesson.labels.real[block][kept], lesson.folds[block][kept]))
+    features, real, folds = (np.concatenate(values, axis=-1) for values in zip(*columns, strict=True))
+    return features, real, folds

@@ -1,0 +1,61 @@
+"""The steps from scored calls to events, which training and discovery share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from svweave.calls import SIZED_TYPES
+from svweave.kernels.forest import Floats, Forest
+from svweave.kernels.intervals import Ints
+from svweave.kernels.pairs import best_of_groups, claim_neighbours, rank_by
+from svweave.methods.evidence.features import Scene, View, event_features
+
+# A call is not worth a second look when the best score around it, plus one for each overlapping call, is below this.
+HOPELESS_LOG_ODDS = -3.5
+SAME_EVENT_OVERLAP = 0.4
+# A call may give an event its ends if its log-odds are within this of the event's best.
+RIVAL_LOG_ODDS = 1.5
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The calls of a view that deserve a second look, and their features."""
+
+    calls: Ints
+    types: Ints
+    features: Floats
+
+    def predict(self, forests: Mapping[str, Forest], scores: Floats, wanted: np.ndarray | bool = True) -> Floats:
+        """A copy of `scores`, one for each call of the scene, with those of the wanted candidates replaced."""
+        scores = scores.copy()
+        for kind, forest in forests.items():
+            chosen = np.flatnonzero((self.types == SIZED_TYPES.index(kind)) & wanted)
+            scores[self.calls[chosen]] = forest.predict(self.features.take(chosen, axis=1))
+        return scores
+
+
+def find_candidates(scene: Scene, view: View) -> Candidates:
+    pairs = view.pairs(scene)
+    pairs = pairs.where(scene.callers[pairs.first] != scene.callers[pairs.second])
+    calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
+    hope = view.scores.copy()
+    np.maximum.at(hope, calls, view.scores[others])
+    hope += np.bincount(calls, minlength=len(hope))
+    chosen = np.flatnonzero((hope >= HOPELESS_LOG_ODDS) & view.running[scene.callers])
+    return Candidates(chosen, scene.spans.types[chosen], event_features(scene, view, chosen))
+
+
+def group_events(scene: Scene, view: View, scores: Floats) -> Ints:
+    """For each call, the best-scored call of its event. Ties go to PASS, then to the first caller and position."""
+    pairs = view.pairs(scene)
+    pairs = pairs.where(pairs.overlap >= SAME_EVENT_OVERLAP)
+    return claim_neighbours(rank_by(-scores, ~scene.passed), pairs.first, pairs.second)
+
+
+def choose_ends(leaders: Ints, scores: Floats, candidates: Candidates, exact: Mapping[str, Forest]) -> Ints:
+    """For each event, by rising leader, the call that is most likely to have the true ends."""
+    rival = scores >= scores[leaders] - RIVAL_LOG_ODDS
+    contested = rival & (np.bincount(leaders, rival)[leaders] > 1) & (scores[leaders] > HOPELESS_LOG_ODDS)
+    exactness = candidates.predict(exact, scores - 100, contested[candidates.calls])
+    return best_of_groups(leaders, np.where(rival, exactness, -np.inf))
