@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 import polars as pl
+import pysam.bcftools
 from isal import igzip, isal_zlib
 
 from svweave.errors import InputError
@@ -97,8 +98,6 @@ def _carrier_text() -> pl.Expr:
 
 def join_parts(paths: Sequence[Path], out: Path) -> None:
     """Put together the outputs of `cohort --part`, copying their compressed blocks as they are."""
-    import pysam.bcftools
-
     header, parts, last_position = _check_parts(paths)
     with tempfile.TemporaryDirectory(dir=out.parent) as folder:
         first = Path(folder) / "header.vcf.gz"
@@ -109,7 +108,7 @@ def join_parts(paths: Sequence[Path], out: Path) -> None:
             pysam.bcftools.concat("--naive-force", "--output", str(out), *files, catch_stdout=False)
         except pysam.SamtoolsError as error:
             raise OSError(errno.EIO, f"cannot be joined ({error}). Check the parts and the disk", out.name) from None
-    pysam.tabix_index(str(out), preset="vcf", csi=last_position >= vcf_writer.MAX_TABIX_POSITION)
+    vcf_writer.index_vcf(out, last_position)
 
 
 def _check_parts(paths: Sequence[Path]) -> tuple[str, list[Path], int]:
@@ -117,7 +116,8 @@ def _check_parts(paths: Sequence[Path]) -> tuple[str, list[Path], int]:
     parts: dict[int, Path] = {}
     shared = None
     for path in paths:
-        header = b"".join(takewhile(lambda line: line.startswith(b"#"), _lines(path))).decode(errors="replace")
+        lines = takewhile(lambda line: line.startswith(b"#"), _lines(path))
+        header = b"".join(lines).decode(errors="replace")
         if not (found := PART_LINE.search(header)):
             raise InputError(f"{path}: not a part of a cohort. Give the outputs of `sv-weave cohort --part I/N`.")
         own = PART_LINE.sub("", header), int(found[2]), int(found[3])
@@ -172,7 +172,7 @@ def _lines(path: Path) -> Iterator[bytes]:
     try:
         with igzip.open(path) as file:
             yield from file
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except (EOFError, igzip.BadGzipFile, isal_zlib.IsalError) as error:
         raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
 
 
