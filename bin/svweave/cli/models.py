@@ -69,7 +69,7 @@ def evaluate(
         )
         tallies = cross_validation.cross_validate(
             progress(splits, "Fitting and scoring", rounds),
-            lambda training: models.fit(training, method, seed=seed, known_sites=known_sites),
+            lambda training: models.fit(training, method, seed=seed, known_sites=known_sites, workers=workers),
         )
     scores = evaluation.scores(tallies)
     _write_tables({"evaluation.tsv": scores, "calibration.tsv": evaluation.calibration(tallies)}, outdir)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from svweave.calls import Sample
     from svweave.formats.samples import Inputs
     from svweave.formats.sheet import SampleFiles
+    from svweave.methods.evidence.model import EvidenceModel
     from svweave.methods.fusorsv import FusorsvModel
     from svweave.methods.models import Model
 
@@ -39,7 +40,7 @@ def update(
     ] = None,
     mix: Annotated[Path | None, typer.Option(metavar="MODEL", help="FusorSV: another model to mix in.")] = None,
     weight: Annotated[
-        float | None, typer.Option(help="FusorSV: how many times each new sample or assay counts. Default: 1.")
+        float | None, typer.Option(help="FusorSV: how many times each new sample (default 1) or assay (10) counts.")
     ] = None,
     mask: options.Mask = None,
     confident: options.Confident = None,
@@ -70,12 +71,12 @@ def update(
             raise InputError(
                 "An evidence model is recalibrated from --results and --calls. Leave out --sheet and --weight."
             )
-        new = _recalibrate(old, _read_assays(results, calls), calls)
+        new = _recalibrate(old, results, calls)
     elif results and calls:
         if not sheet:
             raise InputError("A FusorSV model learns from the callers' own records. Add --sheet, as given to `fuse`.")
         assayed = _with_samples(_read_assays(results, calls), sheet, rows, inputs, workers)
-        new = updating.add_results(_fusorsv(old, model), assayed, weight or 1)
+        new = updating.add_results(_fusorsv(old, model), assayed, weight or updating.ASSAY_WEIGHT)
     elif mix:
         new = combine([_fusorsv(old, model), _fusorsv(read_model(mix), mix)], [1, weight or 1])
     else:
@@ -111,8 +112,26 @@ def _read_assays(results: list[Path], folder: Path) -> "pl.DataFrame":
     return assays
 
 
-def _recalibrate(model, assays, folder):
-    raise NotImplementedError
+def _recalibrate(model: "EvidenceModel", results: list[Path], folder: Path) -> "EvidenceModel":
+    import numpy as np
+
+    from svweave.formats.fused import read_summaries
+    from svweave.formats.model_file import checksum_of
+    from svweave.methods.evidence.recalibration import recalibrate
+
+    checksum = checksum_of(model)
+    for summary in read_summaries(folder):
+        if summary.get("model") != checksum:
+            raise InputError(
+                f"{folder}: sample '{summary.get('sample')}' was fused with another model, so its results say nothing "
+                "of this one's probabilities. Update the model that `fuse` was given, with the results of all rounds."
+            )
+    new = recalibrate(model, _read_assays(results, folder))
+    for kind, part in new.types.items():
+        before, after = model.types[kind].calibration, part.calibration
+        even = np.interp(0.5, before.probabilities, after.probabilities)
+        print(f"{kind}: PROB 0.5 becomes {even:.2f}; the cutoff was {before.cutoff:.2f}, now {after.cutoff:.2f}.")
+    return new
 
 
 def _load(rows: list["SampleFiles"], inputs: "Inputs", workers: int) -> "Iterable[Sample]":

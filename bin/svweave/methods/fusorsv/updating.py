@@ -17,6 +17,7 @@ from svweave.methods.partitions import place, rank_in, split
 from svweave.methods.profile import Profile
 
 FLANK_BP = 500  # The primers lie this near the ends, so an assay says nothing about bases further out.
+ASSAY_WEIGHT = 10  # Hundreds of assays are lost among a training set's calls at 1, and drown them at 100.
 NO_PROFILE = Profile([], 0, [])
 
 

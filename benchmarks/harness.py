@@ -1,0 +1,41 @@
+"""What the benchmarks share: their options, the real command, the independent scorer, and a Markdown table."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def run_parts(description, *parts):
+    """Call each function with the data folder, or only the one that --only names."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--shared", type=Path, required=True, help="Holds data/ and tools/.")
+    parser.add_argument("--only", choices=by_name)
+    options = parser.parse_args()
+    for name in [options.only] if options.only else by_name:
+        by_name[name](options.shared)
+
+
+def sv_weave(*arguments):
+    """CPU seconds and peak megabytes."""
+    process = subprocess.Popen([sys.executable, "-m", "svweave", *map(str, arguments)], stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: sv-weave {' '.join(map(str, arguments))}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
+def score(shared, pairs, *options):
+    """The scorer's figures by type, pooled over pairs of a truth file and a call file."""
+    files = [path for pair in pairs for path in pair]
+    return json.loads(subprocess.check_output([sys.executable, shared / "tools" / "score", *files, *options, "--json"]))
+
+
+def print_table(header, rows):
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|", flush=True)
+    print()

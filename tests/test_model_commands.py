@@ -1,0 +1,102 @@
+"""`evaluate`, `diagnose` and `update` through the command line, on simulated callers."""
+
+import polars as pl
+import pytest
+
+from commands import refused, sv_weave
+from simulation.calls import write_calls
+from svweave.formats.model_file import read_model
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Both kinds of model, each with the folder that it fused and a target list in which every call was false."""
+    folder = tmp_path_factory.mktemp("run")
+    write_calls(folder, samples=4, with_truth=3, contigs={"chr1": 2_400_000, "chr2": 2_400_000})
+    for method in ("fusorsv", "evidence"):
+        sv_weave("fit", "sheet.csv", "--method", method, "--out", f"{method}.json", cwd=folder)
+        sv_weave("fuse", "sheet.csv", "--model", f"{method}.json", "--outdir", method, cwd=folder)
+        sv_weave("select", method, "--budget", 100, "--out", f"{method}.tsv", cwd=folder)
+        targets = table(folder / f"{method}.tsv").with_columns(result=pl.lit("No"))
+        targets.write_csv(folder / f"{method}.tsv", separator="\t")
+    return folder
+
+
+def table(path):
+    return pl.read_csv(path, separator="\t")
+
+
+def deletions(folder):
+    return table(folder / "evaluation.tsv").filter(type="DEL", size_bin="all")
+
+
+@pytest.mark.parametrize("method", ["fusorsv", "evidence"])
+def test_on_held_out_samples_the_fusion_beats_the_median_caller(run, tmp_path, method):
+    done = sv_weave("evaluate", run / "sheet.csv", "--method", method, "--rounds", 2, "--outdir", tmp_path)
+    fusion, callers = deletions(tmp_path).partition_by("kind")
+    assert fusion["rounds"].item() == 2
+    assert fusion["f1"].item() > callers["f1"].median()
+    assert "fusion" in done.stdout
+    assert table(tmp_path / "calibration.tsv").is_empty() == (method == "fusorsv")
+
+
+def test_a_fused_folder_scores_as_its_model_does(run, tmp_path):
+    sv_weave("evaluate", "sheet.csv", "--fused", "evidence", "--outdir", tmp_path / "folder", cwd=run)
+    sv_weave("evaluate", "sheet.csv", "--model", "evidence.json", "--outdir", tmp_path / "model", cwd=run)
+    assert deletions(tmp_path / "folder").equals(deletions(tmp_path / "model"))
+    assert deletions(tmp_path / "folder")["samples"].to_list() == [3] * 6
+
+
+def test_diagnose_finds_the_training_data_similar(run, tmp_path):
+    models = ("--model", "fusorsv.json", "--model", "evidence.json")
+    done = sv_weave("diagnose", "sheet.csv", *models, "--max-samples", 3, "--outdir", tmp_path, cwd=run)
+    assert table(tmp_path / "diagnosis.tsv").select("verdict", "samples").rows() == [("similar", 3)] * 2
+    assert len(table(tmp_path / "diagnosis_samples.tsv")) == 6
+    assert "fusorsv.json: similar." in done.stdout
+
+
+def test_lab_results_lower_an_evidence_model_once(run, tmp_path):
+    results = ("--results", "evidence.tsv", "--calls", "evidence")
+    sv_weave("update", "evidence.json", *results, "--out", tmp_path / "new.json", cwd=run)
+    old, new = (read_model(path).types["DEL"].calibration for path in (run / "evidence.json", tmp_path / "new.json"))
+    assert new.probability(0) < old.probability(0) / 2
+    assert "another model" in refused("update", tmp_path / "new.json", *results, "--out", tmp_path / "x", cwd=run)
+
+
+@pytest.mark.parametrize(
+    ("source", "samples", "gains_false_bases"),
+    [
+        (("--results", "fusorsv.tsv", "--calls", "fusorsv", "--sheet", "sheet.csv"), 3, True),
+        (("--sheet", "sheet.csv", "--weight", 0.5), 5, False),
+        (("--mix", "fusorsv.json", "--weight", 2), 9, True),
+    ],
+)
+def test_a_fusorsv_model_is_updated_into_a_new_file(run, tmp_path, source, samples, gains_false_bases):
+    sv_weave("update", "fusorsv.json", *source, "--out", tmp_path / "new.json", cwd=run)
+    old, new = read_model(run / "fusorsv.json"), read_model(tmp_path / "new.json")
+    before, after = (sum(sum(part.false_bases) for part in model.partitions) for model in (old, new))
+    assert (new.profile.samples, after > before) == (samples, gains_false_bases)
+
+
+def test_targets_from_another_run_are_refused(run, tmp_path):
+    table(run / "fusorsv.tsv").with_columns(pl.col("start", "end") + 7).write_csv(tmp_path / "moved.csv")
+    arguments = ("--results", tmp_path / "moved.csv", "--calls", "fusorsv", "--sheet", "sheet.csv")
+    assert "lies elsewhere" in refused("update", "fusorsv.json", *arguments, "--out", tmp_path / "x", cwd=run)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("update fusorsv.json --sheet sheet.csv --out fusorsv.json", "would be overwritten"),
+        ("update fusorsv.json --out x", "Say what to learn from"),
+        ("update fusorsv.json --results fusorsv.tsv --out x", "go together"),
+        ("update fusorsv.json --results fusorsv.tsv --calls fusorsv --out x", "Add --sheet"),
+        ("update fusorsv.json --mix evidence.json --out x", "evidence.json: an evidence model"),
+        ("update fusorsv.json --mix fusorsv.json --weight nan --out x", "above 0"),
+        ("evaluate sheet.csv --model fusorsv.json --rounds 3 --outdir x", "--rounds would do nothing"),
+        ("evaluate sheet.csv --fused sample1 --outdir x", "sample1.vcf.gz: not there"),
+    ],
+)
+def test_a_mistaken_command_says_why_and_writes_nothing(run, command, cause):
+    assert cause in refused(*command.split(), cwd=run)
+    assert not (run / "x").exists()
