@@ -46,7 +46,7 @@ def _sections(run: Run) -> dict[str, dict[str, Any]]:
     }
     items = "".join(f"<li><b>{escape(one.title)}.</b> {escape(one.detail)}</li>" for one in findings(run))
     records = {escape(one.name): {"kept": one.kept, **dict(one.dropped)} for one in tables.caller_totals(run)}
-    sections = {
+    sections: dict[str, dict[str, Any]] = {
         "general": {"plot_type": "generalstats", "headers": general, "data": _by_name(samples["sample", *general])},
         "findings": {"section_name": "Findings", "plot_type": "html", "data": f"<ul>{items}</ul>"},
         "calls": _section("Accepted calls", "bargraph", _by_name(samples["sample", *TYPES]))

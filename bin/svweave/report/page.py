@@ -56,7 +56,7 @@ def _truth(run: Run) -> dict[str, Any] | None:
     scores = tables.overall_scores(run.evaluation)
     callers = sorted(set(scores.filter(kind="caller")["name"]))
     called = scores.filter(pl.col("calls") > 0)
-    calibrated = [] if run.calibration is None else run.calibration["type"]
+    calibrated = [] if run.calibration is None else run.calibration["type"].to_list()
     return {
         "scores": scores,
         "types": scores["type"].unique(maintain_order=True).to_list(),

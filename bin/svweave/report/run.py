@@ -107,15 +107,15 @@ class Run:
 
     summaries: list[Summary]
     tally: Tally
-    launch: Launch
-    qc: list[ReadQc]
-    cohort: CohortSites | None
-    evaluation: pl.DataFrame | None
-    calibration: pl.DataFrame | None
-    diagnosis: pl.DataFrame | None
-    sample_diagnosis: pl.DataFrame | None
-    targets: pl.DataFrame | None
-    estimates: pl.DataFrame | None
+    launch: Launch = field(default_factory=Launch)
+    qc: Sequence[ReadQc] = ()
+    cohort: CohortSites | None = None
+    evaluation: pl.DataFrame | None = None
+    calibration: pl.DataFrame | None = None
+    diagnosis: pl.DataFrame | None = None
+    sample_diagnosis: pl.DataFrame | None = None
+    targets: pl.DataFrame | None = None
+    estimates: pl.DataFrame | None = None
 
     @property
     def callers(self) -> list[str]:
