@@ -1,5 +1,6 @@
 """TARGETS.tsv, as `select` writes it and as it comes back from the lab's spreadsheet."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
@@ -46,12 +47,12 @@ def write_targets(targets: pl.DataFrame, path: Path) -> None:
     write_table(targets.with_columns(format=pl.lit(FORMAT)), path)
 
 
-def read_targets(path: Path) -> pl.DataFrame:
+def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl.DataFrame:
     """TARGET_COLUMNS, null where the sheet lacks them, then `line`, `place` and `failed`, whose result is null.
 
     A cell that only describes the call is null when it cannot be read, since most uses of the sheet do not need it.
     """
-    rows = read_rows(path, ("call", "result"))
+    rows = read_rows(path, required)
     text = pl.DataFrame(
         {name: [row.cells.get(name) or None for row in rows] for name in TARGET_COLUMNS},
         schema=dict.fromkeys(TARGET_COLUMNS, pl.String),

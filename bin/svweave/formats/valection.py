@@ -16,17 +16,24 @@ def read_caller_calls(path: Path) -> pl.DataFrame:
     calls = _collect(
         path,
         _lines(path)
-        .select("number", fields)
+        .select("number", fields, garbled=LINE.str.contains(r"\x00|\r."))
         .with_columns(pl.col("caller").str.strip_chars().cast(pl.Categorical), pl.col("call").str.strip_chars()),
     )
+    if len(garbled := calls.filter("garbled")):
+        raise InputError(
+            f"{path}, line {garbled['number'][0]}: holds a NUL or a lone carriage return. "
+            "Save it as UTF-8, with Unix or Windows line ends."
+        )
     if len(broken := calls.filter((pl.col("caller") == "") | (pl.col("call").fill_null("") == ""))):
         raise InputError(
             f"{path}, line {broken['number'][0]}: expected a caller, a tab and a call. "
             "Give Valection's text, or a folder written by `fuse`."
         )
-    if len(calls) and [name.lower().lstrip("# ") for name in calls.row(0)[1:]] == ["caller", "call"]:
+    if len(calls) and [name.lower().lstrip("# ") for name in calls.row(0)[1:3]] == ["caller", "call"]:
         calls = calls.slice(1)
-    return calls.drop("number")
+    if not len(calls):
+        raise InputError(f"{path}: holds no calls. Write a caller, a tab and a call on each line.")
+    return calls.select("caller", "call")
 
 
 def read_call_names(path: Path) -> pl.DataFrame:

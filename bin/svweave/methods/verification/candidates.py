@@ -55,9 +55,9 @@ class Candidates:
 
     @cached_property
     def groups(self) -> Ints:
-        """A number from 0 for each distinct group of callers."""
-        marks = np.random.default_rng(0).integers(1 << 52, size=len(self.callers))
-        return np.unique(self.made @ marks, return_inverse=True)[1]
+        """A number from 0 for each distinct combination of call sets."""
+        marks = np.random.default_rng(0).integers(1 << 52, size=len(self.set_names))
+        return np.unique(self.call_sets @ marks, return_inverse=True)[1]
 
     @cached_property
     def kinds(self) -> Ints:
@@ -138,3 +138,8 @@ def as_candidates(calls: pl.DataFrame) -> Candidates:
     made = sparse.csr_array((np.ones(len(columns), bool), columns, bounds), shape=(len(table), len(callers)))
     made.sum_duplicates()
     return Candidates(table.drop("pass_callers"), callers, made.astype(np.int8))
+
+
+def indicators(codes: Ints) -> sparse.csr_array:
+    """A row for each code, with a 1 in that column."""
+    return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))

@@ -1,0 +1,27 @@
+"""The stratified strategy: spend assays where they do most for the error of the F1 estimates."""
+
+import numpy as np
+
+from svweave.methods.verification.candidates import Candidates, Floats
+from svweave.methods.verification.draws import Draw, round_systematically, share_out
+
+# Spread evenly, so that no candidate's weight is unbounded however wrong the guesses are.
+UNIFORM_SHARE = 0.2
+
+
+def stratified(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
+    """Draw systematically along the strata, so that every stratum and every run of strata gets its share."""
+    guesses = candidates.guesses
+    needs = np.sqrt(guesses * (1 - guesses) * _leverage(candidates, guesses))
+    weights = (1 - UNIFORM_SHARE) * needs / needs.sum() + UNIFORM_SHARE / len(candidates)
+    chances = share_out(budget, weights, np.ones(len(candidates)))
+    order = np.argsort(candidates.strata + rng.random(len(candidates)))
+    return Draw(order[round_systematically(chances[order], rng) > 0], chances)
+
+
+def _leverage(candidates: Candidates, guesses: Floats) -> Floats:
+    """How far each candidate's truth moves the F1 scores: the sum of their squared derivatives."""
+    sets = candidates.call_sets
+    scale = sets.sum(0) + guesses.sum()
+    f1 = 2 * (sets.T @ guesses) / scale
+    return sets @ (4 * (1 - f1) / scale**2) + ((f1 / scale) ** 2).sum()
