@@ -21,6 +21,6 @@ process ALIGNMENT_QC {
 
     stub:
     """
-    echo '{"warnings": []}' > ${meta.id}.qc.json
+    echo '{"sex": "unknown", "warnings": []}' > ${meta.id}.qc.json
     """
 }

@@ -15,4 +15,9 @@ process GATHER {
     mkdir fused
     for batch in batch*; do cp -RL \$batch/. fused; done
     """
+
+    stub:
+    """
+    mkdir fused
+    """
 }

@@ -13,4 +13,9 @@ process READ_SHEET {
     """
     sv-weave pipeline read-sheet sheet.csv --out samples.json
     """
+
+    stub:
+    """
+    sv-weave pipeline read-sheet sheet.csv --out samples.json
+    """
 }

@@ -15,4 +15,9 @@ process SIMULATE {
     """
     python3 -m simulation ${kind} data
     """
+
+    stub:
+    """
+    python3 -m simulation ${kind} data
+    """
 }

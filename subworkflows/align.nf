@@ -37,11 +37,12 @@ workflow ALIGN {
 
     main:
     ch_sequenced = ch_samples.filter { sample -> sample.has_reads }
-    ch_reference = PREPARE_REFERENCE(ch_sequenced.first().merge(ch_fasta) { _sample, fasta -> fasta }, ch_image).first { _files -> true }
+    ch_reference = PREPARE_REFERENCE(ch_sequenced.first().merge(ch_fasta) { _sample, fasta -> fasta }, ch_image)
 
     ch_given_index = ch_fasta.map { fasta -> givenBwaIndex(fasta) }
     ch_unindexed = ch_sequenced
-        .first { sample -> needsBwaIndex(sample, options) }
+        .filter { sample -> needsBwaIndex(sample, options) }
+        .first()
         .combine(ch_given_index.filter { index -> !index })
         .combine(ch_reference)
         .map { _sample, fasta, fai -> [fasta, fai] }

@@ -52,12 +52,12 @@ workflow CALL {
         .map { _id, meta, bam, index, callers -> [meta, bam, index, callers] }
 
     // collectFile keeps the same file for the same text, so that a change in the Python code reruns no caller.
-    ch_bed = ch_jobs.first { _job -> options.exclude_bed != null }.map { _job -> options.exclude_bed }
+    ch_bed = ch_jobs.filter { _job -> options.exclude_bed }.first().map { _job -> options.exclude_bed }
     ch_exclude = PREPARE_EXCLUSION(ch_bed, ch_reference, ch_core)
         .map { bed -> bed.text }
         .collectFile(name: 'exclude.bed')
         .ifEmpty([])
-        .first { _bed -> true }
+        .first()
 
     ch_made = channel.empty().mix(
         BREAKDANCER(jobs(ch_jobs, 'breakdancer'), ch_reference),

@@ -13,7 +13,7 @@ workflow GENOTYPE {
 
     main:
     ch_wanted = ch_alignments.first().merge(ch_merged) { _alignment, merged -> merged }
-    ch_sites = GENOTYPING_SITES(ch_wanted, ch_reference, ch_core).first { _sites -> true }
+    ch_sites = GENOTYPING_SITES(ch_wanted, ch_reference, ch_core)
     ch_sheet = DELLY_GENOTYPE(ch_alignments, ch_sites, ch_reference, ch_image)
         .map { meta, genotypes -> [name: meta.name, files: [delly: genotypes]] }
         .toSortedList { sample -> sample.name }

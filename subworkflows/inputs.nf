@@ -71,7 +71,7 @@ workflow INPUTS {
     ch_samples = READ_SHEET(ch_sheet, ch_core)
         .combine(ch_sheet)
         .map { json, sheet -> startRun(readSamples(json, sheet, options.callers), options) }
-        .first { _samples -> true }
+        .first()
     TOOL_IMAGES(ch_samples.flatMap { all -> neededImages(all, options) }, options.registry, action)
 
     emit:
