@@ -52,6 +52,20 @@ def mutate_text(rng, data):
     return b"".join(tokens) if rng.random() < 0.9 else mutate_bytes(rng, b"".join(tokens))
 
 
+def mutate_vcf(rng, data):
+    """Often hundreds of changed records at once, leaving alone what would get the whole file refused."""
+    if rng.random() < 0.5:
+        return mutate_text(rng, data)
+    lines = data.splitlines()
+    changed = [line for line in lines if line.startswith(b"#")]
+    for line in rng.choices(lines[len(changed) :], k=rng.choice([1, 10, 300])):
+        cells = line.split(b"\t")
+        column = rng.choice([7, 7, *range(2, len(cells))])
+        cells[column] = re.sub(rb"[\t\n]", b"", mutate_text(rng, cells[column])) or b"."
+        changed.append(b"\t".join(cells))
+    return b"\n".join(changed)
+
+
 def mutate_bytes(rng, data):
     at = rng.randrange(len(data) + 1)
     flipped = data[:at] + rng.randbytes(1) + data[at + 1 :]
@@ -114,7 +128,7 @@ class Bench:
         vcfs = [text for text in self.texts if b"#CHROM" in text]
         match name:
             case "vcf":
-                return vcfs, mutate_text, self.run_calls
+                return vcfs, mutate_vcf, self.run_calls
             case "native":
                 return [text for text in self.texts if text not in vcfs], mutate_text, self.run_calls
             case "gzip":

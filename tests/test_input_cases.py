@@ -78,6 +78,12 @@ def test_02_different_builds_are_refused(tmp_path):
         load_callers(tmp_path, delly=TWO_CALLS, manta=vcf(DELETION, contigs={"chr1": 60_000}))
 
 
+def test_02_an_unknown_contig_length_is_declared_and_stays_unknown(tmp_path):
+    written = normalized(tmp_path, vcf(DELETION)).read_bytes()
+    assert b"##contig=<ID=1,length=2147483646>" in gzip.decompress(written)
+    assert load_callers(tmp_path, delly=written, manta=TWO_CALLS).sample.contigs == {"1": 50_000}
+
+
 def test_03_a_missing_or_empty_file_is_not_a_caller_that_saw_nothing(tmp_path):
     sheet = write_sheet(tmp_path, NA1={"delly": TWO_CALLS, "manta": ""})
     with pytest.raises(InputError, match=r"caller 'manta' of sample 'NA1'"):
@@ -190,6 +196,20 @@ def test_23_contig_spellings_are_matched_and_the_reference_decides(tmp_path):
     assert not list(tmp_path.glob("ref.fa.*"))
 
 
+@pytest.mark.parametrize("packing", ["gzip", "bgzip", "indexed bgzip"])
+def test_23_a_compressed_reference_gives_its_bases(tmp_path, packing):
+    plain, path = fasta(tmp_path, chr1=400), tmp_path / "ref.fa.gz"
+    if packing == "gzip":
+        save(path, gzip.compress(plain.read_bytes()))
+    else:
+        pysam.tabix_compress(str(plain), str(path))
+    if packing == "indexed bgzip":
+        pysam.faidx(str(path))
+    before = set(tmp_path.iterdir())
+    assert Inputs.read(fasta=path).reference.bases([("chr1", 1), ("chr1", 400)]) == ["A", "T"]
+    assert set(tmp_path.iterdir()) == before
+
+
 def test_25_a_mate_is_split_at_its_last_colon(tmp_path):
     calls = load_text(tmp_path, vcf("6 100 . N N[HLA-A*01:01:01:01:500[ . . . GT 0/1")).sample.calls
     assert spans(calls, "mate_chrom", "mate_pos") == [("TRA", 100, 100, "HLA-A*01:01:01:01", 500)]
@@ -223,6 +243,7 @@ def test_28_names_that_cannot_stay_text_are_refused(tmp_path, name):
 def test_30_single_breakends_several_alleles_and_exponents(tmp_path):
     text = vcf(
         "1 50 . A A. . . SVTYPE=BND GT 0/1",
+        "1 60 . ACGT ,A . . . GT 1/2",
         f"1 100 . A{'C' * 70} A,A{'C' * 70}{'G' * 90} . . . GT 1/2",
         "1 1e+05 . N <DEL> . . END=2e+05 GT 0/1",
     )
@@ -232,7 +253,8 @@ def test_30_single_breakends_several_alleles_and_exponents(tmp_path):
         ("INS", 170, 170, 90),
         ("DEL", 100_000, 200_000, 100_000),
     ]
-    assert (loaded.counts["caller"]["read"], loaded.counts["caller"]["dropped"]) == (4, {"single breakend": 1})
+    dropped = {"single breakend": 1, "smaller than 50 bp": 1, "unknown type": 1}
+    assert (loaded.counts["caller"]["read"], loaded.counts["caller"]["dropped"]) == (6, dropped)
 
 
 SHEET = "sample,caller,vcf\nMüller 1,delly,x.vcf\n007,manta,x.vcf\n"
@@ -285,7 +307,9 @@ def test_32_a_bed_file_as_people_save_it(tmp_path, text):
     assert read_bed(save(tmp_path / "x.bed", text)).rows() == [("1", 100_000, 200_000)]
 
 
-@pytest.mark.parametrize("line", ["1\t100.000\t200.000", "1\t1,000\t2,000", "1\t5\t1.23E+08", "1\t9\t5", "1:5-9"])
+@pytest.mark.parametrize(
+    "line", ["1\t100.000\t200.000", "1\t1,000\t2,000", "1\t5\t1.23E+08", "1\t1 200\t1 900", "1\t9\t5", "1:5-9"]
+)
 def test_32_an_ambiguous_bed_line_is_refused(tmp_path, line):
     with pytest.raises(InputError, match=r"x\.bed, line 2"):
         read_bed(save(tmp_path / "x.bed", f"1\t0\t5\n{line}\n"))

@@ -2,6 +2,10 @@
 
 import re
 
+# In a VCF header, where Truvari needs a length and htslib sizes a BCF's index by the longest one.
+# Truvari adds 1 to it, and silently reads no record if that passes 32 bits.
+UNKNOWN_LENGTH = 2**31 - 2
+
 
 def contig_key(name: str) -> str:
     """One spelling for `chr1` and `1`, and for `chrM` and `MT`."""

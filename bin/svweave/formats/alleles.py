@@ -1,7 +1,6 @@
 """Type and extent of symbolic and sequence-resolved alleles: the rules for every caller's dialect."""
 
 import re
-from os.path import commonprefix
 
 import polars as pl
 
@@ -112,10 +111,15 @@ def _trim(ref: str, alt: str) -> tuple[int, int, str]:
     if ref[0] != alt[0] and "N" in (ref, alt):
         return (-1, len(ref), "") if alt == "N" else (0, 0, alt)
     padding = int(ref[0] == alt[0])
-    tail = len(commonprefix([ref[padding:][::-1], alt[padding:][::-1]]))
+    tail = _shared_length(ref[padding:][::-1], alt[padding:][::-1])
     ref, alt = ref[: len(ref) - tail], alt[: len(alt) - tail]
-    head = len(commonprefix([ref, alt]))
+    head = _shared_length(ref, alt)
     return head - 1, len(ref) - head, alt[head:]
+
+
+def _shared_length(first: str, second: str) -> int:
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
 
 
 def _extents(table: pl.DataFrame) -> pl.DataFrame:
@@ -126,8 +130,8 @@ def _extents(table: pl.DataFrame) -> pl.DataFrame:
     )
     spelled_out = pl.col("symbol").is_null() & (pl.col("removed") > 0)
     # INSurVeyor joins the two ends of an incomplete assembly with a hyphen.
-    sequence = pl.when(resolved).then("added").when(~pl.col("sequence").str.contains(NO_BASES)).then("sequence")
-    sequence = pl.when(sequence != "").then(sequence)
+    bases = pl.when(resolved).then("added").when(~pl.col("sequence").str.contains(NO_BASES)).then("sequence")
+    sequence = pl.when(bases != "").then(bases)
     return (
         table.lazy()
         .with_columns(

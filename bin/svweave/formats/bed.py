@@ -18,8 +18,9 @@ POSITION = re.compile(r"[0-9]{1,10}(\.0)?|[0-9](\.[0-9]+)?e\+0?[0-9]")
 def read_bed(path: Path) -> pl.DataFrame:
     regions = []
     for number, line in enumerate(decode_text(path, read_bytes(path)).splitlines(), 1):
-        cells = line.replace('"', "").split()
-        if not cells or NO_REGION.match(" ".join(cells)):
+        # With tabs, a space separates nothing: 1 200 is not a start and an end.
+        cells = [cell.strip() for cell in line.replace('"', "").strip().split("\t" if line.count("\t") > 1 else None)]
+        if not any(cells) or NO_REGION.match(" ".join(cells)):
             continue
         if len(cells) < 3 or not all(POSITION.fullmatch(cell) for cell in cells[1:3]):
             raise InputError(

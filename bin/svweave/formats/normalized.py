@@ -19,7 +19,10 @@ NUMBER = r"(\.|[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?)"
 RESERVED = {
     **dict.fromkeys(("DP", "GQ", "MQ0", "NS", "PS", "PQ", "MIN_DP", "LEN"), ("1", "Integer")),
     **dict.fromkeys(("AD", "ADF", "ADR"), ("R", "Integer")),
-    "PL": ("G", "Integer"), "GL": ("G", "Float"), "GP": ("G", "Float"), "AF": ("A", "Float"),
+    "PL": ("G", "Integer"),
+    "GL": ("G", "Float"),
+    "GP": ("G", "Float"),
+    "AF": ("A", "Float"),
 }
 RESERVED_FLAGS = {"DB", "H2", "H3", "SOMATIC", "VALIDATED"}
 # Reserved too, with types that callers' values do not fit: GRIDSS's SB is a fraction, not four counts.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
+from svweave.contigs import UNKNOWN_LENGTH
 from svweave.errors import InputError
 from svweave.formats.compressed import read_bytes
 from svweave.formats.native import COLUMNS, choose_sample, native_to_vcf
@@ -47,7 +48,8 @@ def read_records(path: Path, sample: str | None = None, *, sites_only: bool = Fa
     if joint and (tail := body[body.rfind(b"\n") + 1 :]).strip() and tail.count(b"\t") < len(names) - 1:
         raise _short_record(path, first_line + body.count(b"\n"))
     table = _split_columns(path, body, columns, first_line)
-    contigs = {contig: int(length or 0) or None for contig, length in CONTIG_LINE.findall(header)}
+    lengths = ((contig, int(length or 0)) for contig, length in CONTIG_LINE.findall(header))
+    contigs = {contig: length if 0 < length < UNKNOWN_LENGTH else None for contig, length in lengths}
     table = _split_alleles(path, table, columns).with_columns(joint=pl.lit(joint))
     return Records(path, name if found else None, contigs, table)
 
@@ -132,12 +134,12 @@ def _split_alleles(path: Path, table: pl.DataFrame, columns: list[int]) -> pl.Da
     """One row for each allele, with the values of the first column that carries it, or else has a genotype."""
     one = pl.lit(1, pl.UInt32)
     if table["alt"].str.contains(",", literal=True).any():
-        table = table.with_columns(pl.col("alt").fill_null(".").str.split(","))
+        table = table.with_columns(pl.col("alt").fill_null("").str.split(","))
         table = table.with_columns(alleles=pl.col("alt").list.len())
         if len(lines := table["line"].filter(table["alleles"] > MAX_ALLELES)):
             raise InputError(f"{path}, line {lines[0]}: over the limit of {MAX_ALLELES:,} ALT alleles. Split it.")
         numbers = pl.int_ranges(1, pl.col("alleles") + 1, dtype=pl.UInt32)
-        table = table.with_columns(allele=numbers).explode("alt", "allele")
+        table = table.with_columns(allele=numbers).explode("alt", "allele").with_columns(pl.col("alt").replace("", "."))
     else:
         table = table.with_columns(alleles=one, allele=one)
     cells = [pl.col(str(column)) for column in columns] or [pl.lit(None, pl.String)]

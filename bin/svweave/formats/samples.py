@@ -80,7 +80,8 @@ def load_file(path: Path, inputs: Inputs, caller: str | None, sample: str | None
     for kind, name in ("sample", sample), ("caller", caller):
         if name:
             check_name(f"--{kind}", kind, name)
-    files = SampleFiles(sample or records.sample or stem, {caller or stem: path})
+    column = "".join(filter(str.isprintable, records.sample or ""))
+    files = SampleFiles(sample or column or stem, {caller or stem: path})
     loaded = _load(files, [records], inputs, fields)
     if inputs.mask or inputs.reference:
         _check_something_is_left(files, loaded.counts)

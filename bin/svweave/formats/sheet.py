@@ -1,5 +1,6 @@
 """The sample sheet: which file holds which caller's calls for which sample."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ def group_files(rows: Iterable[tuple[str, dict[str, str]]], folder: Path) -> lis
         if spellings.setdefault(sample.casefold(), sample) != sample:
             other = spellings[sample.casefold()]
             raise InputError(f"{place}: samples '{sample}' and '{other}' differ only in case. Spell or rename one.")
-        if not file.exists() or file.is_dir():
+        if not os.access(file, os.F_OK) or file.is_dir():
             raise InputError(
                 f"{place}: no file at {file} for caller '{caller}' of sample '{sample}'. Mend the path, which is "
                 "relative to the sheet, or remove the row if the caller did not run."

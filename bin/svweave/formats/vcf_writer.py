@@ -11,6 +11,7 @@ import pysam
 
 from svweave import __version__
 from svweave.calls import TYPES
+from svweave.contigs import UNKNOWN_LENGTH
 from svweave.errors import InputError
 from svweave.formats.reference import Reference
 
@@ -43,7 +44,7 @@ SITE_LINES = (
 
 
 def header(contigs: Mapping[str, int | None], lines: Sequence[str], samples: Sequence[str]) -> str:
-    declared = [f"##contig=<ID={name}{f',length={length}' if length else ''}>" for name, length in contigs.items()]
+    declared = [f"##contig=<ID={name},length={length or UNKNOWN_LENGTH}>" for name, length in contigs.items()]
     columns = "#" + "\t".join([*SITE_COLUMNS, "FORMAT", *samples])
     return "\n".join(
         ["##fileformat=VCFv4.2", f"##source=sv-weave {__version__}", *declared, *SITE_LINES, *lines, columns, ""]
@@ -112,7 +113,7 @@ def indexed_vcf(path: Path, last_position: int) -> Iterator[Callable[[bytes], ob
     pysam.set_verbosity(0)
     path.touch()  # htslib crashes on a path that it cannot open.
     try:
-        with pysam.BGZFile(str(path), "wb1", None) as file:
+        with pysam.BGZFile(str(path), "wb1", None) as file:  # type: ignore[arg-type]
             yield file.write
         index_vcf(path, last_position)
     except OSError as error:
@@ -125,10 +126,6 @@ def write_single_sample(
     path: Path, records: pl.DataFrame, contigs: Mapping[str, int | None], lines: Sequence[str], sample: str
 ) -> None:
     """Write sorted `records`, which have SITE_COLUMNS, `end`, FORMAT and SAMPLE."""
-    last_position = records.select(pl.col("end").max().fill_null(0)).item()
-    # htslib sizes a BCF's index by the longest declared contig, which a call on an undeclared one may pass.
-    if last_position > max((length or 0 for length in contigs.values()), default=0):
-        contigs = dict.fromkeys(contigs)
-    with indexed_vcf(path, last_position) as write:
+    with indexed_vcf(path, records.select(pl.col("end").max().fill_null(0)).item()) as write:
         write(header(contigs, lines, [sample]).encode())
         write(as_lines(records.select(*SITE_COLUMNS, "FORMAT", "SAMPLE")))
