@@ -13,11 +13,11 @@ from svweave.calls import SIZED_TYPES
 from svweave.formats.samples import Inputs, load_sample, load_samples
 from svweave.formats.sheet import read_sheet
 from svweave.methods import models
-from svweave.methods.assays import assays_of
 from svweave.methods.diagnosis import diagnose
 from svweave.methods.evaluation import scores, tally
 from svweave.methods.evidence.recalibration import recalibrate
 from svweave.methods.fusorsv.updating import add_results
+from svweave.methods.lab_results import assays_of
 from svweave.methods.matching import assessed, match
 from svweave.methods.profile import measure_profile
 from svweave.methods.verification.candidates import EVENT_NAME

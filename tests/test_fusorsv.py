@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from call_text import load_callers, symbolic, vcf
 from hand_made import accepted, call, calls_at, sample_of
 from svweave.calls import REGION_COLUMNS
 from svweave.errors import InputError
@@ -173,8 +174,20 @@ def test_what_the_truth_lacks_is_not_false():
 
 def test_a_bin_in_which_no_call_was_true_accepts_none():
     false = calls_at([1], size=500)
-    model = fit([sample_of(truth=calls_at([0]), a=false, b=false)])
+    model = fit([sample_of(truth=calls_at([0]), a=calls_at([0]) + false, b=false)])
     assert fuse(sample_of(a=false, b=false), model).events.select("accepted", "expectation").rows() == [(False, 0)]
+
+
+def test_training_with_no_true_call_is_refused():
+    with pytest.raises(InputError, match="nothing to learn"):
+        fit([sample_of(truth=calls_at([0]), a=calls_at([1]))])
+
+
+def test_fault_every_failing_filter_is_rejected_and_breakends_count(tmp_path):
+    verdicts = ("PASS", ".", "LowQual", "MinGQ")
+    records = [symbolic("DEL", 1000 * row, 1000 * row + 200, verdict=name) for row, name in enumerate(verdicts, 1)]
+    sample = load_callers(tmp_path, a=vcf(*records, "1 9000 . N N[1:9201[ 50 PASS SVTYPE=BND GT 0/1")).sample
+    assert accepted(fuse(sample, trusting("a"))) == [(1000, 1200), (2000, 2200), (9000, 9200)]
 
 
 def test_a_sample_without_calls_has_no_events(agreement):

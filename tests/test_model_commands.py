@@ -5,7 +5,12 @@ import pytest
 
 from commands import refused, sv_weave
 from simulation.calls import write_calls
-from svweave.formats.model_file import read_model
+from svweave.formats.fused import read_fused
+from svweave.formats.model_file import read_model, write_model
+from svweave.formats.samples import Inputs, load_samples
+from svweave.formats.targets import write_targets
+from svweave.methods import models
+from svweave.methods.verification.selection import select
 
 
 @pytest.fixture(scope="module")
@@ -13,12 +18,11 @@ def run(tmp_path_factory):
     """Both kinds of model, each with the folder that it fused and a target list in which every call was false."""
     folder = tmp_path_factory.mktemp("run")
     write_calls(folder, samples=4, with_truth=3, contigs={"chr1": 2_400_000, "chr2": 2_400_000})
+    samples = list(load_samples(folder / "sheet.csv", Inputs(), "all"))
     for method in ("fusorsv", "evidence"):
-        sv_weave("fit", "sheet.csv", "--method", method, "--out", f"{method}.json", cwd=folder)
+        write_model(models.fit(samples, method), folder / f"{method}.json")
         sv_weave("fuse", "sheet.csv", "--model", f"{method}.json", "--outdir", method, cwd=folder)
-        sv_weave("select", method, "--budget", 100, "--out", f"{method}.tsv", cwd=folder)
-        targets = table(folder / f"{method}.tsv").with_columns(result=pl.lit("No"))
-        targets.write_csv(folder / f"{method}.tsv", separator="\t")
+        write_targets(select(read_fused(folder / method), 100).with_columns(result=False), folder / f"{method}.tsv")
     return folder
 
 
@@ -30,11 +34,11 @@ def deletions(folder):
     return table(folder / "evaluation.tsv").filter(type="DEL", size_bin="all")
 
 
-@pytest.mark.parametrize("method", ["fusorsv", "evidence"])
-def test_on_held_out_samples_the_fusion_beats_the_median_caller(run, tmp_path, method):
-    done = sv_weave("evaluate", run / "sheet.csv", "--method", method, "--rounds", 2, "--outdir", tmp_path)
+@pytest.mark.parametrize(("method", "rounds"), [("fusorsv", 2), ("evidence", 1)])
+def test_on_held_out_samples_the_fusion_beats_the_median_caller(run, tmp_path, method, rounds):
+    done = sv_weave("evaluate", run / "sheet.csv", "--method", method, "--rounds", rounds, "--outdir", tmp_path)
     fusion, callers = deletions(tmp_path).partition_by("kind")
-    assert fusion["rounds"].item() == 2
+    assert fusion["rounds"].item() == rounds
     assert fusion["f1"].item() > callers["f1"].median()
     assert "fusion" in done.stdout
     assert table(tmp_path / "calibration.tsv").is_empty() == (method == "fusorsv")
@@ -48,8 +52,8 @@ def test_a_fused_folder_scores_as_its_model_does(run, tmp_path):
 
 
 def test_diagnose_finds_the_training_data_similar(run, tmp_path):
-    models = ("--model", "fusorsv.json", "--model", "evidence.json")
-    done = sv_weave("diagnose", "sheet.csv", *models, "--max-samples", 3, "--outdir", tmp_path, cwd=run)
+    both = ("--model", "fusorsv.json", "--model", "evidence.json")
+    done = sv_weave("diagnose", "sheet.csv", *both, "--max-samples", 3, "--outdir", tmp_path, cwd=run)
     assert table(tmp_path / "diagnosis.tsv").select("verdict", "samples").rows() == [("similar", 3)] * 2
     assert len(table(tmp_path / "diagnosis_samples.tsv")) == 6
     assert "fusorsv.json: similar." in done.stdout

@@ -73,7 +73,7 @@ def evaluate(
         )
     scores = evaluation.scores(tallies)
     _write_tables({"evaluation.tsv": scores, "calibration.tsv": evaluation.calibration(tallies)}, outdir)
-    totals = scores.filter(pl.col("calls") > 0, size_bin="all")
+    totals = scores.filter((pl.col("calls") > 0) | (pl.col("kind") == "fusion"), size_bin="all")
     _print_table(totals.select("type", "name", "calls", "precision", "recall", "f1", "jaccard"))
 
 

@@ -101,7 +101,7 @@ def _read_assays(results: list[Path], folder: Path) -> "pl.DataFrame":
 
     from svweave.formats.fused import read_fused
     from svweave.formats.targets import read_targets
-    from svweave.methods.assays import assays_of
+    from svweave.methods.lab_results import assays_of
 
     targets = pl.concat(map(read_targets, results))
     assays = assays_of(read_fused(folder), targets)

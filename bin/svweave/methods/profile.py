@@ -1,8 +1,9 @@
 """How far the callers are from each other in a set of samples: what `diagnose` compares. It needs no truth."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import combinations
+from operator import attrgetter
 
 import numpy as np
 import polars as pl
@@ -50,7 +51,7 @@ class Profile:
             raise ValueError(f"the profile does not list the caller {min(unlisted)}")
 
     def table(self) -> pl.DataFrame:
-        return pl.DataFrame([astuple(cell) for cell in self.distances], DISTANCE_COLUMNS, orient="row")
+        return pl.DataFrame(list(map(attrgetter(*DISTANCE_COLUMNS), self.distances)), DISTANCE_COLUMNS, orient="row")
 
 
 def measure_profile(samples: Iterable[Sample]) -> Profile:

@@ -25,7 +25,13 @@ def fit(samples: Iterable[Sample], weights: Mapping[str, float] | None = None) -
         raise InputError(f"A weight is given for {strangers[0]}, which is no sample with truth. Check its spelling.")
     if not models:
         raise InputError("No sample has a truth set. Add a row with the caller `truth` for each training sample.")
-    return combine(list(models.values()), [weights.get(name, 1) for name in models])
+    model = combine(list(models.values()), [weights.get(name, 1) for name in models])
+    if not any(any(partition.shared_bases[-1][:-1]) for partition in model.partitions):
+        raise InputError(
+            "No PASS call overlaps a true variant of its type and size, so there is nothing to learn. "
+            "Check the truth files, the mask and the confident regions."
+        )
+    return model
 
 
 def observe(sample: Sample, bins: Bins, truth: pl.DataFrame | None) -> FusorsvModel:

@@ -17,7 +17,7 @@ from svweave.methods.partitions import place, rank_in, split
 from svweave.methods.profile import Profile
 
 FLANK_BP = 500  # The primers lie this near the ends, so an assay says nothing about bases further out.
-ASSAY_WEIGHT = 10  # Hundreds of assays are lost among a training set's calls at 1, and drown them at 100.
+ASSAY_WEIGHT = 10  # At 1, a few hundred assays are lost among the training calls; at 100 they can spoil a sound model.
 NO_PROFILE = Profile([], 0, [])
 
 
