@@ -1,6 +1,5 @@
 """The bytes of a file that may be gzipped, within stated limits."""
 
-import gzip
 from pathlib import Path
 
 from isal import igzip, isal_zlib
@@ -24,7 +23,7 @@ def read_bytes(path: Path) -> bytes:
                 chunks.append(chunk)
                 lines += chunk.count(b"\n") if len(chunks) > 1 or len(chunk) > MAX_LINES else 0
                 _check_limits(path, chunks, lines)
-        except (EOFError, gzip.BadGzipFile, isal_zlib.error) as error:
+        except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
         # bgzip writes whole blocks, so a writer that was killed leaves valid gzip without the closing block.
         if start[:2] + start[12:14] == b"\x1f\x8bBC" and handle.seekable():
