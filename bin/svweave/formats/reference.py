@@ -25,7 +25,7 @@ class Reference:
                 self._index_in_scratch()
             with self.open() as fasta:
                 self.contigs: dict[str, int | None] = dict(zip(fasta.references, fasta.lengths, strict=True))
-        except (pysam.SamtoolsError, igzip.BadGzipFile, isal_zlib.error, EOFError, ValueError):
+        except (pysam.SamtoolsError, igzip.BadGzipFile, isal_zlib.error, EOFError, ValueError):  # type: ignore[misc]
             raise InputError(
                 f"{path}: cannot be indexed. Give a whole FASTA file with lines of equal length."
             ) from None
