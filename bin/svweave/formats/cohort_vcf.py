@@ -172,7 +172,7 @@ def _lines(path: Path) -> Iterator[bytes]:
     try:
         with igzip.open(path) as file:
             yield from file
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:
+    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
 
 

@@ -150,7 +150,8 @@ def _describe(carriers: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFrame:
         callers=pl.col("callers").drop_nulls().unique().str.join(","),
     )
     sites = counts.join(variants, left_on="centre", right_on="variant").sort("centre", "cluster").with_row_index("site")
-    name = pl.concat_str("type", "chrom", "start", "size", "mate_chrom", "mate_pos", separator="_", ignore_nulls=True)
+    extent = pl.coalesce(pl.format("{}_{}", "mate_chrom", "mate_pos"), pl.col("size").cast(pl.String), pl.lit("NA"))
+    name = pl.format("{}_{}_{}_{}", "type", "chrom", "start", extent)
     repeat = pl.int_range(1, pl.len() + 1).over("id")
     return (
         sites.with_columns(id=name, callers=pl.col("callers").str.split(",").list.unique().list.sort().list.join(","))

@@ -28,6 +28,7 @@ WIDE, HALF = 11.0, 5.4  # Inches. The page shows about 100 pixels an inch.
 MAX_BARS = 24
 MAX_LEVEL_CHARACTERS = 130  # Of labels side by side under a wide chart.
 MAX_LABEL = 22
+MIN_CALIBRATION_CALLS = 10
 STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "sv-weave",
@@ -120,9 +121,9 @@ def _stack_bars(axes: Axes, labels: Sequence[str], layers: Mapping[str, np.ndarr
 
 
 def _size_counts(sizes: pl.DataFrame, groups: Mapping[str, pl.Expr]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Edges in bp, from the smallest call to 100 kb at least, and each group's calls between them."""
+    """Edges in bp, from the smallest call to 10 kb at least, and each group's calls between them."""
     sized = sizes.drop_nulls("bin")
-    bins = np.arange(min(sized["bin"], default=BINS_PER_DECADE), max([*sized["bin"], 5 * BINS_PER_DECADE]) + 2)
+    bins = np.arange(min(sized["bin"], default=BINS_PER_DECADE), max([*sized["bin"], 4 * BINS_PER_DECADE]) + 2)
     counts = {
         name: np.histogram(own["bin"].to_numpy(), bins, weights=own["calls"].to_numpy())[0]
         for name, own in zip(groups, map(sized.filter, groups.values()), strict=True)
@@ -251,7 +252,8 @@ def calibration(bins: pl.DataFrame) -> Figure:
     figure = Figure((HALF, 3.2))
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], "--", color=REJECTED, linewidth=1)
-    for (kind,), own in bins.reverse().partition_by("type", as_dict=True).items():
+    telling = bins.filter(pl.col("calls") >= MIN_CALIBRATION_CALLS)
+    for (kind,), own in telling.reverse().partition_by("type", as_dict=True).items():
         colour = TYPE_COLOURS.get(kind, INK)
         axes.plot(own["mean_probability"], own["share_true"], color=colour, linewidth=2 if kind == "all" else 0.8)
         axes.scatter(own["mean_probability"], own["share_true"], 3 + 9 * own["calls"].log10(), colour, zorder=3)

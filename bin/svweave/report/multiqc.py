@@ -57,7 +57,9 @@ def _sections(run: Run) -> dict[str, dict[str, Any]]:
         sections["qc"] = _table("Read QC", pl.DataFrame(run.qc)["sample", *QC_HEADERS], QC_HEADERS)
     measures = {name: {"title": name.capitalize(), **SHARE} for name in MEASURES}
     if run.evaluation is not None:
-        scores = tables.overall_scores(run.evaluation).select(pl.format("{} {}", "type", "name"), *MEASURES)
+        scores = tables.overall_scores(run.evaluation).select(
+            pl.format("{} {}", "type", "name").alias("calls"), *MEASURES
+        )
         sections["truth"] = _table("Accuracy against truth", scores, measures)
     if run.estimates is not None:
         headers = measures | {"recall": {"title": "Recall among candidates", **SHARE}}
@@ -71,14 +73,14 @@ def _section(title: str, plot_type: str, data: dict[str, Any]) -> dict[str, Any]
 
 
 def _table(title: str, rows: pl.DataFrame, headers: dict[str, Any]) -> dict[str, Any]:
-    return _section(title, "table", _by_name(rows)) | {"headers": headers}
+    section = _section(title, "table", _by_name(rows))
+    section["pconfig"]["col1_header"] = rows.columns[0].capitalize()
+    return section | {"headers": headers}
 
 
 def _by_name(table: pl.DataFrame) -> dict[str, dict[str, Any]]:
     """Rows by their first cell, which MultiQC shows as HTML, without their empty cells."""
     return {
-        escape(name, quote=False): {
-            key: cell for key, cell in zip(table.columns[1:], cells, strict=True) if cell is not None
-        }
+        escape(name): {key: cell for key, cell in zip(table.columns[1:], cells, strict=True) if cell is not None}
         for name, *cells in table.iter_rows()
     }
