@@ -33,9 +33,10 @@ workflow SV_WEAVE {
     GENOTYPE(DISCOVER.out.cohort, ch_genotyped, ch_reference, ch_images.map { images -> images.delly }, ch_core)
 
     // What the lab should verify, and the report.
-    VERIFY(DISCOVER.out.fused, ch_reference, ALIGN.out.bwa_index, ch_core, options)
+    ch_fused = DISCOVER.out.fused
+    VERIFY(ch_fused, ch_reference, ALIGN.out.bwa_index, ch_core, options)
     ch_run = CALL.out.samples.merge(CALL.out.images) { samples, images -> describeRun(options, samples, images) }
-    REPORT(ch_run, DISCOVER.out.fused, GENOTYPE.out, ALIGN.out.qc, DISCOVER.out.evaluation, TRAIN.out.diagnosis, VERIFY.out, ch_core)
+    REPORT(ch_run, ch_fused, GENOTYPE.out, ALIGN.out.qc, DISCOVER.out.evaluation, TRAIN.out.diagnosis, VERIFY.out, ch_core)
 }
 
 workflow {

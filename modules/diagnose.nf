@@ -19,7 +19,7 @@ process DIAGNOSE {
     script:
     """
     sv-weave pipeline link-sheet --out samples/sheet.csv
-    sv-weave diagnose samples/sheet.csv --outdir diagnosis \\
+    sv-weave diagnose samples/sheet.csv --outdir diagnosis --threads ${task.cpus} \\
         ${flags([model: model, fasta: fasta, mask: mask] + settings)} ${task.ext.args ?: ''}
     """
 

@@ -17,10 +17,11 @@ process EVALUATE {
     path 'evaluation', emit: folder
 
     script:
+    def subject = fused ? [fused: fused] : settings
     """
     sv-weave pipeline link-sheet --out samples/sheet.csv
-    sv-weave evaluate samples/sheet.csv --outdir evaluation \\
-        ${flags([fasta: fasta, mask: mask, confident: confident] + (fused ? [fused: fused] : settings))} ${task.ext.args ?: ''}
+    sv-weave evaluate samples/sheet.csv --outdir evaluation --threads ${task.cpus} \\
+        ${flags([fasta: fasta, mask: mask, confident: confident] + subject)} ${task.ext.args ?: ''}
     """
 
     stub:

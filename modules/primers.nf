@@ -8,7 +8,7 @@ process PRIMERS {
     path 'targets.tsv'
     tuple path(fasta, stageAs: 'reference.fa'), path(fai, stageAs: 'reference.fa.fai')
     path index, stageAs: 'bwa/*'
-    path snps, stageAs: 'snps.vcf'
+    tuple path(snps, stageAs: 'snps.vcf.gz'), path(snps_index, stageAs: 'snps.vcf.gz.tbi')
     val core
 
     output:

@@ -10,8 +10,7 @@ process REPAIR_ALIGNMENT {
     val image
 
     output:
-    tuple val(meta), path("${meta.id}.bam"), optional: true, emit: copy
-    tuple val(meta), path("${meta.id}.bam.{bai,csi}"), emit: index
+    tuple val(meta), path("${meta.id}.bam*"), emit: files  // the index, after the BAM if there were repairs
 
     script:
     def steps = [
@@ -25,7 +24,8 @@ process REPAIR_ALIGNMENT {
     """
     ${repairs ? [read, steps, write].flatten().join(' | ') : ''}
     # A BAI index cannot hold contigs over 512 Mb.
-    samtools index -@ ${task.cpus} -o ${meta.id}.bam.bai ${bam} || samtools index -c -@ ${task.cpus} -o ${meta.id}.bam.csi ${bam}
+    samtools index -@ ${task.cpus} -o ${meta.id}.bam.bai ${bam} \\
+        || { rm -f ${meta.id}.bam.bai; samtools index -c -@ ${task.cpus} -o ${meta.id}.bam.csi ${bam}; }
     """
 
     stub:

@@ -22,8 +22,8 @@ process REPORT {
     script:
     """
     cat > run.json
-    sv-weave report fused --out report.html --multiqc multiqc --run run.json --cohort ${cohort} \\
-        --diagnosis diagnosis/diagnosis.tsv --targets targets.tsv ${flags([qc: qc ? 'qc' : null, evaluation: evaluation])}
+    sv-weave report fused --out report.html --multiqc multiqc --run run.json --threads ${task.cpus} \\
+        --cohort ${cohort} --diagnosis diagnosis --targets targets.tsv ${flags([qc: qc ? 'qc' : null, evaluation: evaluation])}
     """
 
     stub:

@@ -6,10 +6,7 @@ include { INSPECT_ALIGNMENT } from '../modules/inspect_alignment'
 include { MARK_DUPLICATES } from '../modules/mark_duplicates'
 include { PREPARE_REFERENCE } from '../modules/prepare_reference'
 include { REPAIR_ALIGNMENT } from '../modules/repair_alignment'
-
-def beside(fasta, suffixes) {
-    fasta ? suffixes.collect { suffix -> fasta.resolveSibling("${fasta.name}.${suffix}") }.findAll { path -> path.exists() } : []
-}
+include { beside } from './paths'
 
 def givenBwaIndex(fasta) {
     def index = beside(fasta, ['amb', 'ann', 'bwt', 'pac', 'sa'])
@@ -37,6 +34,7 @@ workflow ALIGN {
 
     main:
     ch_sequenced = ch_samples.filter { sample -> sample.has_reads }
+    ch_given_reference = ch_fasta.map { fasta -> [fasta, beside(fasta, ['fai'])] }
     ch_reference = PREPARE_REFERENCE(ch_sequenced.first().merge(ch_fasta) { _sample, fasta -> fasta }, ch_image)
 
     ch_given_index = ch_fasta.map { fasta -> givenBwaIndex(fasta) }
@@ -61,19 +59,18 @@ workflow ALIGN {
 
     ch_kept = ch_given.filter { _given -> !options.realign }
     ch_repairs = INSPECT_ALIGNMENT(ch_kept, ch_reference, ch_core).map { meta, text -> [meta, text.tokenize()] }
-    ch_inspected = ch_kept.join(ch_repairs, failOnDuplicate: true)
+    ch_inspected = ch_kept.join(ch_repairs)
     REPAIR_ALIGNMENT(ch_inspected, ch_reference, ch_image)
 
     ch_unchecked = ch_inspected
-        .join(REPAIR_ALIGNMENT.out.index)
-        .join(REPAIR_ALIGNMENT.out.copy.mix(ch_inspected.filter { _meta, _bam, repairs -> !repairs }.map { meta, bam, _repairs -> [meta, bam] }))
-        .map { meta, _given, repairs, index, bam -> [meta, bam, index, repairs] }
+        .join(REPAIR_ALIGNMENT.out.files)
+        .map { meta, given, repairs, files -> [meta, repairs ? files[0] : given, repairs ? files[1] : files, repairs] }
         .mix(MARK_DUPLICATES.out.alignment.map { meta, bam, index -> [meta, bam, index, []] })
     ALIGNMENT_QC(ch_unchecked, ch_reference, ch_core)
 
     // No caller starts until every sample has passed.
     ch_alignments = ch_unchecked
-        .join(ALIGNMENT_QC.out.qc, failOnMismatch: true)
+        .join(ALIGNMENT_QC.out.qc)
         .map { meta, bam, index, _repairs, qc -> withQc(meta, bam, index, qc) }
         .toList()
         .flatMap { all -> all }
@@ -81,6 +78,6 @@ workflow ALIGN {
     emit:
     alignments = ch_alignments  // [meta, bam, index], with the sex inferred where it was not given
     qc = ALIGNMENT_QC.out.qc.map { _meta, qc -> qc }.toSortedList { qc -> qc.name }
-    reference = ch_reference.concat(ch_fasta.map { fasta -> [fasta, beside(fasta, ['fai'])] }).first()  // [fasta, fai]; either may be []
+    reference = ch_reference.concat(ch_given_reference).first()  // [fasta, fai]; either may be []
     bwa_index = ch_index  // its files, or []
 }

@@ -14,7 +14,9 @@ include { CHECK_CALLS } from '../modules/check_calls'
 include { PREPARE_EXCLUSION } from '../modules/prepare_exclusion'
 
 def jobs(ch_jobs, caller) {
-    ch_jobs.filter { _meta, _bam, _index, callers -> caller in callers }.map { meta, bam, index, _callers -> [meta, bam, index] }
+    ch_jobs
+        .filter { _meta, _bam, _index, callers -> caller in callers }
+        .map { meta, bam, index, _callers -> [meta, bam, index] }
 }
 
 def image(ch_images, caller) {
@@ -78,8 +80,9 @@ workflow CALL {
         .map { meta, caller, calls, _image -> [meta, [(caller): calls]] }
         .groupTuple()
         .map { meta, made -> [meta, made.sum().sort()] }
-    ch_checked = CHECK_CALLS(ch_by_sample.map { meta, made -> [meta, made.values().toList()] }, options.skip_failed_callers, ch_core)
-        .join(ch_by_sample, failOnMismatch: true)
+    ch_files = ch_by_sample.map { meta, made -> [meta, made.values().toList()] }
+    ch_checked = CHECK_CALLS(ch_files, options.skip_failed_callers, ch_core)
+        .join(ch_by_sample)
         .map { meta, failed, made -> [meta.id, made.findAll { _caller, calls -> !(calls.name in failed.tokenize()) }] }
 
     emit:

@@ -20,8 +20,9 @@ workflow DISCOVER {
     options
 
     main:
+    ch_batches = ch_samples.flatMap { all -> withoutTruthFiles(all).collate(options.batch_size as Integer) }
     FUSE(
-        ch_samples.flatMap { all -> withoutTruthFiles(all).collate(options.batch_size as Integer) }.map { batch -> taskSheet(batch) },
+        ch_batches.map { batch -> taskSheet(batch) },
         ch_model,
         ch_reference,
         options.mask ?: [],
@@ -35,7 +36,9 @@ workflow DISCOVER {
     COHORT_JOIN(COHORT_PART.out.vcf.toSortedList { vcf -> vcf.name }, ch_cohort_name, ch_core)
 
     // A model is never scored on the samples that it was fitted to, and holding some out takes at least two.
-    ch_assessed = ch_samples.map { all -> withTruth(all) }.filter { some -> options.evaluation_rounds && some.size() >= (options.model ? 1 : 2) }
+    ch_assessed = ch_samples
+        .map { all -> withTruth(all) }
+        .filter { some -> options.evaluation_rounds && some.size() >= (options.model ? 1 : 2) }
     EVALUATE(
         ch_assessed.map { some -> taskSheet(some) },
         options.model ? ch_fused : [],

@@ -1,13 +1,13 @@
 include { READ_SHEET } from '../modules/read_sheet'
 include { SIMULATE } from '../modules/simulate'
 include { IMAGES as CORE_IMAGE ; IMAGES as TOOL_IMAGES } from './images'
-include { checkedFile } from './options'
+include { checkedFile } from './paths'
 include { clearResults } from './results'
 
 // -resume does not see what a script imports, so every core process takes this digest as an input.
 def codeDigest() {
     def sources = files("${moduleDir}/../bin/svweave/**").findAll { path -> path.parent.name != '__pycache__' }
-    sources.sort().collect { path -> path.text }.join('').md5()
+    sources.sort().collect { path -> path.bytes.md5() }.join('').md5()
 }
 
 def locate(entry, sheet) {
@@ -34,6 +34,10 @@ def startRun(samples, options) {
     if (sequenced && !options.fasta && !options.simulate) {
         error("${sequenced.meta.name} has reads in the sheet, which need a reference. Give --fasta.")
     }
+    def trainable = options.model || samples.any { sample -> sample.files.truth }
+    if (!trainable && (options.method != 'evidence' || options.known_sites)) {
+        error('--method and --known_sites apply to training, and the sheet has no truth. Add truth rows, or leave them out.')
+    }
     if (sequenced && !workflow.containerEngine && !workflow.profile.contains('awsbatch')) {
         log.warn('No container profile, such as -profile docker: the aligner and the callers must be on PATH.')
     }
@@ -49,7 +53,7 @@ def leaves(value) {
 
 def neededImages(samples, options) {
     def sequenced = samples.findAll { sample -> sample.has_reads }
-    sequenced ? ['bwa'] + (options.skip_genotyping ? [] : ['delly']) + sequenced.collectMany { sample -> sample.callers } : []
+    sequenced.collectMany { sample -> ['bwa'] + sample.callers + (options.skip_genotyping ? [] : ['delly']) }
 }
 
 workflow INPUTS {
@@ -75,7 +79,7 @@ workflow INPUTS {
     TOOL_IMAGES(ch_samples.flatMap { all -> neededImages(all, options) }, options.registry, action)
 
     emit:
-    samples = ch_samples.flatMap { all -> all }  // [meta:, bam:, lanes:, files: [caller: file], has_reads:, callers: those to run]
+    samples = ch_samples.flatMap { all -> all }  // maps, as readSamples makes them
     fasta = ch_fasta                             // a file, or []
     core = ch_core                               // [image:, code:]
     images = TOOL_IMAGES.out                     // [name: image]

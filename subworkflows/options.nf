@@ -1,5 +1,7 @@
 // Parameters, checked and typed by nextflow_schema.json. The strict parser gives command-line values as strings.
 
+include { checkedFile ; checkedPath } from './paths'
+
 def schemaGroups() {
     new groovy.json.JsonSlurper().parseText(file("${moduleDir}/../nextflow_schema.json").text)['$defs'].values()
 }
@@ -19,21 +21,6 @@ def helpText() {
     (['Usage: nextflow run . [-profile docker] --input sheet.csv [--fasta ref.fa] --outdir results'] + groups).join('\n\n')
 }
 
-// Nextflow does not escape these characters when it links a file into a task, or mounts it in a container.
-def checkedPath(path, place) {
-    if (path.toUriString().replaceFirst('^\\w+://', '') =~ /[$*?\[\]{}:\p{Cntrl}]/) {
-        error("${place}: Nextflow cannot use '${path.toUriString()}'. Rename it without \$ * ? [ ] { } and :.")
-    }
-    path
-}
-
-def checkedFile(path, place) {
-    if (!checkedPath(path, place).exists() || path.isDirectory()) {
-        error("${place}: there is no file '${path.toUriString()}'.")
-    }
-    path
-}
-
 def typedNumber(name, text, rule) {
     def whole = rule.type == 'integer'
     def number = (whole ? text.isLong() : text.isBigDecimal()) ? text.toBigDecimal() : null
@@ -46,7 +33,10 @@ def typedNumber(name, text, rule) {
 
 def typed(name, text, rule) {
     if (rule.type == 'boolean') {
-        return text.toLowerCase() in ['true', 'false'] ? text.toBoolean() : error("--${name} is '${text}'. Give true or false.")
+        if (!(text.toLowerCase() in ['true', 'false'])) {
+            error("--${name} is '${text}'. Give true or false.")
+        }
+        return text.toBoolean()
     }
     if (text in ['true', '']) {
         error("--${name} needs a value.")

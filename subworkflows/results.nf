@@ -1,9 +1,11 @@
 // The results folder holds one run's results, never a mixture.
 
 def resultNames() {
-    ['alignments', 'assays.tsv', 'calls', 'cohort.vcf.gz', 'cohort.vcf.gz.csi', 'cohort.vcf.gz.tbi', 'diagnosis', 'evaluation',
-     'fused', 'model.json', 'multiqc', 'order.csv', 'pipeline_info/run.json', 'pipeline_info/targets.md5', 'qc', 'report.html',
-     'targets.tsv']
+    [
+        'alignments', 'calls', 'diagnosis', 'evaluation', 'fused', 'multiqc', 'qc',
+        'assays.tsv', 'cohort.vcf.gz', 'cohort.vcf.gz.csi', 'cohort.vcf.gz.tbi', 'model.json', 'order.csv',
+        'report.html', 'targets.tsv', 'pipeline_info/run.json', 'pipeline_info/targets.md5',
+    ]
 }
 
 // Removes an earlier run's results, unless that would cost the user an input, the lab's results or files of their own.
@@ -19,7 +21,7 @@ def clearResults(outdir, inputs) {
     }
     def targets = outdir.resolve('targets.tsv')
     def checksum = outdir.resolve('pipeline_info/targets.md5')
-    if (targets.exists() && checksum.exists() && targets.text.md5() != checksum.text.trim()) {
+    if (targets.exists() && checksum.exists() && targets.bytes.md5() != checksum.text.trim()) {
         error("${targets.toUriString()} has been edited, and this run would replace it. Rename it, or choose another --outdir.")
     }
     earlier.each { path -> path.isDirectory() ? path.deleteDir() : path.delete() }
@@ -38,5 +40,6 @@ def describeRun(options, samples, images) {
         [name, value instanceof Path ? value.toUriString() : value instanceof List ? value.join(',') : value]
     }
     def versions = ['sv-weave': workflow.manifest.version, nextflow: nextflow.version.toString()] + images
-    groovy.json.JsonOutput.prettyPrint(groovy.json.JsonOutput.toJson([parameters: parameters, versions: versions, failed_callers: failed]))
+    def json = groovy.json.JsonOutput.toJson([parameters: parameters, versions: versions, failed_callers: failed])
+    groovy.json.JsonOutput.prettyPrint(json)
 }

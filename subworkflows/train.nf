@@ -24,12 +24,6 @@ workflow TRAIN {
     )
     ch_model = FIT.out.model.ifEmpty(options.model ?: [])
 
-    ch_samples.filter { all -> !withTruth(all) && !options.model }.subscribe { _all ->
-        if (options.method != 'evidence' || options.known_sites) {
-            error('--method and --known_sites apply to training, and the sheet has no truth. Add truth rows, or leave them out.')
-        }
-    }
-
     ch_some = ch_samples.map { all -> taskSheet(withoutTruthFiles(evenlySpaced(all, 100))) }
     DIAGNOSE(ch_some, ch_model, ch_reference, options.mask ?: [], options.subMap(['seed']), ch_core)
     DIAGNOSE.out.verdict.subscribe { verdict -> log.info(verdict.trim()) }

@@ -1,5 +1,6 @@
 include { PRIMERS } from '../modules/primers'
 include { SELECT } from '../modules/select'
+include { beside } from './paths'
 
 workflow VERIFY {
     take:
@@ -11,7 +12,13 @@ workflow VERIFY {
 
     main:
     SELECT(ch_fused, options.subMap(['budget', 'strategy', 'seed']), ch_core)
-    PRIMERS(SELECT.out.targets, ch_reference.filter { fasta, _fai -> fasta && !options.skip_primers }, ch_bwa_index, options.snps ?: [], ch_core)
+    PRIMERS(
+        SELECT.out.targets,
+        ch_reference.filter { fasta, _fai -> fasta && !options.skip_primers },
+        ch_bwa_index,
+        [options.snps ?: [], beside(options.snps, ['tbi'])],
+        ch_core,
+    )
 
     emit:
     SELECT.out.targets

@@ -1,3 +1,5 @@
+include { headerIfEmpty } from '../shell'
+
 process DYSGU {
     tag { meta.id }
     label 'medium'
@@ -16,7 +18,8 @@ process DYSGU {
     script:
     """
     dysgu run --procs ${task.cpus} --clean ${exclude ? "--exclude ${exclude}" : ''} ${task.ext.args ?: ''} \\
-        -o dysgu.vcf reference.fa scratch ${meta.id}.bam
+        -o dysgu.vcf reference.fa scratch ${meta.id}.bam 2>&1 | tee log.txt >&2
+    if grep -qE 'No (reads|events) found' log.txt; then ${headerIfEmpty('dysgu.vcf')}; fi
     gzip dysgu.vcf
     """
 

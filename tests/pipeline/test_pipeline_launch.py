@@ -79,7 +79,10 @@ def test_awsbatch_settings_and_defaults(tmp_path):
     assert config["params"] == defaults
 
 
-def test_every_caller_is_wired(folder):
+def test_every_caller_is_wired_and_retried_when_killed_for_memory(folder):
+    (folder / "nextflow.config").write_text(
+        "process { withName: DELLY { beforeScript = { task.attempt == 1 ? 'exit 137' : 'true' } } }"
+    )
     callers = sorted(module.stem for module in (PROJECT / "modules/callers").iterdir())
     (folder / "sheet.csv").write_text("sample,bam,caller,vcf\nA,a.bam,,\nA,,lumpy,a.vcf\n")
     run(
@@ -90,3 +93,4 @@ def test_every_caller_is_wired(folder):
     ran = tasks(folder / "results")
     assert {"BAM_TO_FASTQ (A)", "PREPARE_EXCLUSION", "REPORT"} <= set(ran)
     assert [caller for caller in callers if f"{caller.upper()} (A)" not in ran] == ["lumpy"]
+    assert tasks(folder / "results", "FAILED") == ["DELLY (A)"]
