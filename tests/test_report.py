@@ -109,6 +109,16 @@ def test_unmeasured_accuracy_is_said_to_be_so(run):
     assert "Accuracy has not been measured on this data" in titles(run, "note")
 
 
+def test_accepted_calls_that_the_model_doubts_are_a_warning(run):
+    doubted = replace(run.tally, samples=run.tally.samples.with_columns(expected_true=pl.col("with_probability") * 0.4))
+    assert "The model expects most accepted calls to be false" in titles(replace(run, tally=doubted), "warning")
+
+
+def test_samples_fused_with_different_models_are_a_warning(run):
+    mixed = replace(run, summaries=[replace(run.summaries[0], model="another"), *run.summaries[1:]])
+    assert "The samples were fused with 2 different models" in titles(mixed, "warning")
+
+
 def test_a_fusion_worse_than_a_caller_is_a_warning(folder, run):
     scores = read_table(folder / "evaluation/evaluation.tsv", EVALUATION)
     poor = (pl.col("kind") == "fusion") & (pl.col("type") == "DEL")

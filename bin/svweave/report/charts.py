@@ -88,7 +88,7 @@ def _panels(count: int, height: float) -> tuple[Figure, list[Axes]]:
 def _count_axis(axes: Axes, label: str) -> None:
     axes.grid(visible=False, axis="x")
     axes.set(ylabel=label, ylim=(0, max(axes.get_ylim()[1], 1)))
-    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter("{x:,.0f}")
 
 

@@ -29,7 +29,9 @@ class Finding:
 
 def findings(run: Run) -> list[Finding]:
     found = [
-        finding for check in (_lab, _truth, _model, _callers, _samples, _reads, _unscored) for finding in check(run)
+        finding
+        for check in (_lab, _truth, _model, _training, _callers, _samples, _reads, _scores)
+        for finding in check(run)
     ]
     return sorted(found, key=lambda finding: LEVELS.index(finding.level))
 
@@ -109,6 +111,15 @@ def _model(run: Run) -> Iterator[Finding]:
             yield Finding("warning", f"The model may not suit {counted(len(odd), 'sample')}", _listed(odd), "model")
 
 
+def _training(run: Run) -> Iterator[Finding]:
+    if (models := len({summary.model for summary in run.summaries})) > 1:
+        detail = "Their calls are not comparable. Fuse them again with one model."
+        yield Finding("warning", f"The samples were fused with {models} different models", detail, "settings")
+    if unknown := sorted({name for summary in run.summaries for name in summary.unknown_callers}):
+        detail = "A model fitted with them, on your own truth, would judge their calls better."
+        yield Finding("note", f"The model was not trained on {_listed(unknown)}", detail, "records")
+
+
 def _callers(run: Run) -> Iterator[Finding]:
     callers = run.callers
     failed = {(item.caller, item.sample) for item in run.launch.failed_callers}
@@ -145,7 +156,11 @@ def _samples(run: Run) -> Iterator[Finding]:
         yield Finding("good", "No sample stands out", detail, "calls")
 
 
-def _unscored(run: Run) -> Iterator[Finding]:
+def _scores(run: Run) -> Iterator[Finding]:
+    expected, scored = run.tally.samples.select(pl.sum("expected_true", "with_probability")).row(0)
+    if expected < POOR_PRECISION * scored:
+        detail = f"Their mean probability is {expected / scored:.0%}. Fuse with --min-precision to accept fewer."
+        yield Finding("warning", "The model expects most accepted calls to be false", detail, "calls")
     if count := int(run.tally.samples["unscored"].sum()):
         detail = "The model's truth had none of their kind, as with translocations, so the callers' votes decided."
         yield Finding("note", f"The model did not score {counted(count, 'accepted call')}", detail, "calls")

@@ -23,7 +23,7 @@ MEASURES = ("precision", "recall", "f1")
 # For each table: its text columns, and its numbers.
 EVALUATION = ("kind", "name", "type", "size_bin"), ("min_size_bp", "samples", "truth", "calls", *MEASURES, "jaccard")
 CALIBRATION = ("type",), ("calls", "mean_probability", "share_true")
-DIAGNOSIS = ("model", "verdict", "reason", "shared_callers"), ("distance", "departure", "mantel_r", "mantel_p")
+DIAGNOSIS = ("model", "verdict", "reason"), ("distance", "mantel_r", "mantel_p")
 SAMPLE_DIAGNOSIS = ("sample", "model", "verdict"), ()
 ESTIMATES = ("caller",), ("calls", "verified", *(name + end for name in MEASURES for end in ("", "_low", "_high")))
 
@@ -40,6 +40,8 @@ class Summary:
     sample: str
     version: str
     method: str
+    model: str  # Its checksum.
+    unknown_callers: list[str]
     callers: dict[str, CallerCounts]
 
 
