@@ -14,11 +14,12 @@ setup: .venv/.installed $(if $(filter file,$(origin NEXTFLOW)),.venv/bin/nextflo
 
 demo: setup
 	PYTHONPATH=tests .venv/bin/python -m simulation calls demo/data
-	"$(NEXTFLOW)" run . --input demo/data/sheet.csv --fasta demo/data/reference.fa --outdir demo/results -work-dir demo/work
+	"$(NEXTFLOW)" run . --input demo/data/sheet.csv --fasta demo/data/reference.fa --budget 48 \
+		--outdir demo/results -work-dir demo/work
 	@echo "Open demo/results/report.html"
 
 test: setup
-	.venv/bin/pytest --numprocesses auto -m 'not docker'
+	.venv/bin/pytest --numprocesses auto --dist loadfile -m 'not docker'
 
 test-docker: setup
 	.venv/bin/pytest -m docker

@@ -85,12 +85,15 @@ workflow CALL {
         .join(ch_by_sample)
         .map { meta, failed, made -> [meta.id, made.findAll { _caller, calls -> !(calls.name in failed.tokenize()) }] }
 
-    emit:
-    // One list of [name:, files: [caller: file], failed: callers], sorted by name.
-    samples = ch_samples
+    // An error elsewhere closes the channels early, which must not be reported as failed callers.
+    ch_called = ch_samples
         .map { sample -> [sample.meta.id, sample] }
         .join(ch_checked, remainder: true)
-        .map { _id, sample, made -> withCalls(sample, made ?: [:]) }
-        .toSortedList { sample -> sample.name }
+        .toList()
+        .filter { rows -> rows && !workflow.errorReport }
+        .map { rows -> rows.collect { _id, sample, made -> withCalls(sample, made ?: [:]) }.sort { sample -> sample.name } }
+
+    emit:
+    samples = ch_called  // one list of [name:, files: [caller: file], failed: callers]
     images = ch_made.toList().map { all -> all.collectEntries { _meta, caller, _calls, name -> [caller, name] }.sort() }
 }

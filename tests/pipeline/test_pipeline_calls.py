@@ -123,8 +123,9 @@ def test_reruns_with_the_shipped_model(tmp_path):
     assert tasks(results) == []
 
     with (project / "bin/svweave/calls.py").open("a") as source:
-        source.write("# An edit.\n")
+        source.write("open('edited', 'w')\n")
     assert rerun() == first
+    assert list(tmp_path.glob("work/*/*/edited"))
     assert tasks(results) == everything
 
     write_sheet(sheet, {"sample1": "b", "sample2": "a"})

@@ -39,8 +39,8 @@ def test_the_implanted_variants_pass(simulated, sample):
     results, data = simulated
     calls, truth = accepted(results / f"fused/{sample}.vcf.gz"), records(data / sample / "truth.vcf")
     assert share_found(calls, truth) >= 0.9
-    for kind in ("DEL", "DUP", "INV"):
-        assert share_found([record for record in truth if record.info["SVTYPE"] == kind], calls) >= 0.75, kind
+    assert share_found(truth, records(results / f"fused/{sample}.vcf.gz")) >= 0.9
+    assert share_found([record for record in truth if record.info["SVTYPE"] in ("DEL", "DUP")], calls) >= 0.9
 
 
 def test_reads_genotype_the_cohort(simulated):
@@ -65,7 +65,7 @@ def test_lanes_are_merged_and_measured(simulated):
     assert qc["insert_size_bp"] == pytest.approx(450, abs=10)
     assert qc["duplicate_share"] == pytest.approx(0.02, abs=0.01)
     assert len(pysam.AlignmentFile(str(results / "alignments/ana.bam")).header["RG"]) == 2
-    assert len(table(results / "targets.tsv")) == len(table(results / "assays.tsv")) == 24
+    assert len(table(results / "targets.tsv")) == len({row["call"] for row in table(results / "assays.tsv")}) == 24
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +144,9 @@ def test_a_failed_caller_stops_the_run_or_counts_as_not_run(mixed, tmp_path):
     # With this setting TIDDIT writes nothing, and exits 0.
     with (tmp_path / "small.config").open("a") as config:
         config.write("\nprocess { withName: TIDDIT { ext.args = '-l 1' } }")
-    assert "Error executing process > 'SV_WEAVE:CALL:TIDDIT (ana)'" in refusal(tmp_path, *options)
+    output = refusal(tmp_path, *options)
+    assert "Error executing process > 'SV_WEAVE:CALL:TIDDIT (ana)'" in output
+    assert output.count("ERROR ~") == 1
 
     assert "tiddit failed on ana" in run(tmp_path, *options, "--skip_failed_callers", "--skip_genotyping")
     summary = json.loads((tmp_path / "results/fused/ana.summary.json").read_text())

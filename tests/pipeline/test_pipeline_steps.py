@@ -137,8 +137,8 @@ def test_sites_carry_each_variants_junction(tmp_path, reference):
         ("0/1:1 0/0 0/0 ./.", "0/0 0/0 0/0", "0/1 1/1 weak", "0/1 1/1 ./. ./."),
         # Neither test sees the known carrier's variant, so their 0/0 means nothing.
         ("0/1:1 0/0 0/0 0/0", "0/0 0/0 0/0", "0/0 0/0 0/0", "0/1 ./. ./. 0/0"),
-        # A caller's genotype stands.
-        ("0/1:1 0/1:1 ./1:1 0/0", "1/1 0/0 0/0", "weak weak weak", "0/1 0/1 ./1 0/0"),
+        # Reads correct a call's genotype, but never remove the call.
+        ("0/1:1 0/1:1 ./1:1 0/0", "1/1 0/0 0/0", "weak weak weak", "1/1 0/1 ./1 0/0"),
         # Only a sample without reads has the call.
         ("0/0 0/0 0/0 1/1:1", "0/0 0/1 0/0", "weak weak weak", "0/0 0/1 0/0 1/1"),
     ],
@@ -153,6 +153,13 @@ def test_genotypes_from_reads(tmp_path, before, junction, pairs, after):
     assert [cell.partition(":")[0] for cell in str(record).split()[9:]] == after.split()
     assert (record.info["AC"][0], record.info["AN"]) == (after.count("1"), after.count("1") + after.count("0"))
     assert complaints(tmp_path / "cohort.vcf.gz") == ""
+
+
+def test_a_duplication_keeps_its_callers_genotype(tmp_path):
+    (tmp_path / "table.tsv").write_text("1\t0/1\t60\n")
+    merged = write_cohort(tmp_path, [("DUP", "<DUP>", 500, "1/1:1 ./.:1 0/0 0/0")])
+    write_genotyped(merged, dict.fromkeys("ab", tmp_path / "table.tsv"), tmp_path / "cohort.vcf.gz")
+    assert str(records(tmp_path / "cohort.vcf.gz")[0]).split()[9:11] == ["1/1:1:0/1:60", "0/1:1:0/1:60"]
 
 
 def test_the_sheet_reaches_nextflow_as_json(tmp_path):

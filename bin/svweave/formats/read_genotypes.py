@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from svweave.formats.output import staged
 from svweave.formats.reference import Reference
 from svweave.formats.vcf_writer import MAX_TABIX_POSITION, declare, header, indexed_vcf
-from svweave.methods.genotyping import MIN_QUALITY, UNKNOWN, choose_test, final_genotype
+from svweave.methods.genotyping import BY_COPIES, MIN_QUALITY, UNKNOWN, choose_test, final_genotype
 
 FLANK_BP = 100
 MAX_INSERTION_BP = 2000  # DELLY aligns the allele in quadratic time.
@@ -80,8 +80,7 @@ def _junction(fasta: pysam.FastaFile, chrom: str, start: int, end: int, kind: st
     )
     if len(after) < FLANK_BP or set(before + first + last + after) - set("ACGT") or (kind == "INS" and not inserted):
         return None
-    size = end - start
-    inverted = last[-size:].translate(COMPLEMENT)[::-1]
+    inverted = last[start - end :].translate(COMPLEMENT)[::-1]
     return {"DUP": last + first, "INV": before + inverted}.get(kind, before + inserted + after)
 
 
@@ -106,17 +105,15 @@ def _genotyped(line: str, columns: list[int], copies: NDArray[np.int8], qualitie
     cells = samples.split("\t")
     called = [":" in cells[column] for column in columns]  # A sample with no call has only a genotype.
     test = choose_test(copies, np.array(called))
-    evidence = zip(copies[test].tolist(), qualities[test].tolist(), strict=True) if test is not None else None
-    for column, has_call, (count, quality) in zip(
-        columns, called, evidence or [(UNKNOWN, 0)] * len(columns), strict=True
-    ):
+    counts = [UNKNOWN] * len(columns) if test is None else copies[test].tolist()
+    for sample, (column, count) in enumerate(zip(columns, counts, strict=True)):
         genotype, *values = cells[column].split(":")
         if count != UNKNOWN:
-            values += ["."] * (keys.count(":") - len(values)) + [final_genotype("", False, count), str(quality)]
-        cells[column] = ":".join([final_genotype(genotype, has_call, count), *values])
+            values += ["."] * (keys.count(":") - len(values)) + [BY_COPIES[count], str(qualities[test, sample])]
+        cells[column] = ":".join([final_genotype(genotype, called[sample], count, "SVTYPE=DUP" in info), *values])
 
     alleles = "".join(cell.partition(":")[0] for cell in cells)
     variant, known = alleles.count("1"), alleles.count("1") + alleles.count("0")
-    counts = {"AC": variant, "AN": known, "AF": f"{variant / known:.4g}" if known else "."}
-    info = re.sub(r"(?<=;)(AC|AN|AF)=[^;]*", lambda item: f"{item[1]}={counts[item[1]]}", info)
+    totals = {"AC": variant, "AN": known, "AF": f"{variant / known:.4g}" if known else "."}
+    info = re.sub(r"(?<=;)(AC|AN|AF)=[^;]*", lambda item: f"{item[1]}={totals[item[1]]}", info)
     return "\t".join([*site, info, f"{keys}:RGT:RGQ", *cells]) + "\n"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 MIN_QUALITY = 15  # DELLY's own PASS threshold.
 UNKNOWN = -1
+BY_COPIES = {0: "0/0", 1: "0/1", 2: "1/1", UNKNOWN: "./."}
 
 
 def choose_test(copies: NDArray[np.int8], called: NDArray[np.bool_]) -> int | None:
@@ -20,9 +21,10 @@ def choose_test(copies: NDArray[np.int8], called: NDArray[np.bool_]) -> int | No
     return int(found.argmax()) if found.any() else None
 
 
-def final_genotype(genotype: str, called: bool, copies: int) -> str:
-    """A call is never overruled: reads only supply its genotype when no caller did."""
-    from_reads = ("0/0", "0/1", "1/1", "./.")[copies]
-    if not called:
-        return from_reads
-    return from_reads if "." in genotype and copies > 0 else genotype
+def final_genotype(genotype: str, called: bool, copies: int, is_duplication: bool) -> str:
+    """Reads may change how many copies a call has, but never remove it.
+
+    A duplication keeps both reference junctions, so its reads look heterozygous, and the callers' genotype is better.
+    """
+    keeps_own = called and (copies <= 0 or (is_duplication and "." not in genotype))
+    return genotype if keeps_own else BY_COPIES[copies]
