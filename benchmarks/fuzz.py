@@ -8,6 +8,7 @@ import faulthandler
 import gzip
 import hashlib
 import io
+import itertools
 import json
 import random
 import re
@@ -27,8 +28,10 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from dialects import DIALECTS
 from simulation.calls import write_calls
 from svweave.cli.fusion import Method, fit, fuse, normalize
+from svweave.cli.verification import estimate, select
 from svweave.errors import InputError
 from svweave.formats.fused import read_fused
+from svweave.methods.verification.selection import STRATEGIES
 from vcf_checks import complaints
 
 WORDS = [
@@ -109,6 +112,9 @@ class Bench:
         self.models = [folder / f"{method}.json" for method in Method]
         for method, model in zip(Method, self.models, strict=True):
             fit(folder / "sheet.csv", model, method)
+        self.calls = self.save("calls.txt", "".join(f"{'abc'[line % 3]}\t1:{line // 2}\tA\n" for line in range(24)))
+        self.fused = folder / "fused"
+        fuse(self.sheet, self.fused, self.models[0])
         self.texts = [dialect.text.encode() for dialect in DIALECTS.values()]
         for path in sorted(shared.glob("data/dialects/*.gz")) if shared else []:
             lines = [line for line in gzip.decompress(path.read_bytes()).splitlines(True) if line[:2] != b"##"]
@@ -137,11 +143,37 @@ class Bench:
                 return [self.as_bcf(text) for text in vcfs[:4]], mutate_bcf, self.run_calls
             case "sheet":
                 return [self.sheet.read_bytes()], mutate_text, lambda rng: self.run_fuse(rng, self.input)
+            case "valection":
+                return [self.calls.read_bytes()], mutate_text, self.run_select
+            case "results":
+                sheets = [self.filled_in(self.calls), self.filled_in(self.fused)]
+                bare = re.sub(rb"(?m)^([^\t]*)\t([^\t]*).*", rb"\1,\2", sheets[1])
+                return [*sheets, bare], mutate_text, self.run_estimate
             case "bed":
                 bed = b"track name=gaps\nchr1\t1000\t90000\tgap\n2\t0\t5e+04\nchrM\t5\t6\n"
                 return [bed], mutate_text, lambda rng: self.run_fuse(rng, self.sheet, mask=self.input)
         models = [model.read_bytes() for model in self.models]
         return models, mutate_model, lambda rng: self.run_fuse(rng, self.sheet, self.input)
+
+    def filled_in(self, calls, budget=8, strategy="stratified"):
+        select(calls, budget, self.out / "targets.tsv", strategy)
+        results = itertools.cycle([b"true", b"No", b"failed"])
+        return re.sub(rb"\t\t(?=T\d)", lambda _: b"\t%s\t" % next(results), (self.out / "targets.tsv").read_bytes())
+
+    def run_select(self, rng):
+        sheet = self.filled_in(self.input, rng.choice([3, 8, 99]), rng.choice(list(STRATEGIES)))
+        (self.out / "lab.tsv").write_bytes(sheet)
+        try:
+            estimate([self.out / "lab.tsv"], self.input, self.out / "estimates.tsv")
+        except InputError as error:
+            raise AssertionError("our own output was refused") from error
+
+    def run_estimate(self, rng):
+        calls = self.fused if b"sample1:" in self.input.read_bytes() else self.calls
+        if rng.random() < 0.8:
+            estimate([self.input], calls, self.out / "estimates.tsv")
+        else:
+            select(calls, 5, self.out / "targets.tsv", exclude=[self.input])
 
     def run_calls(self, rng):
         normalize(self.input, self.out / "normalized.vcf.gz", sample=rng.choice(["S", "T", "A"]))
@@ -193,7 +225,9 @@ def fuzz(bench, name, minutes, seed, keep):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parser", choices=["vcf", "gzip", "bcf", "native", "sheet", "bed", "model"])
+    parser.add_argument(
+        "parser", choices=["vcf", "gzip", "bcf", "native", "sheet", "bed", "model", "valection", "results"]
+    )
     parser.add_argument("minutes", type=float)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--shared", type=Path, help="also start from the real files in DIR/data/dialects")

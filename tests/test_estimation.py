@@ -113,7 +113,7 @@ def test_unanimous_results_still_leave_doubt(result):
     calls = text_rows(a=range(5000))
     row = figures(calls, select(calls, 50).with_columns(result=result))["a"]
     assert row["precision"] == pytest.approx(float(result), abs=1e-9)
-    assert 0.03 < row["precision_high"] - row["precision_low"] < 0.12
+    assert row["precision_high"] - row["precision_low"] == pytest.approx(1.96**2 / (50 + 1.96**2), abs=0.005)  # Wilson
 
 
 def test_repeated_rows_count_once_unless_they_disagree():

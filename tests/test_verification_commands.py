@@ -90,6 +90,7 @@ def test_a_list_stored_by_the_first_release(tmp_path):
         ("format", "sv-weave targets 2", "line 3: format is 'sv-weave targets 2'"),
         ("selection_probability", "0.00", "line 3: selection_probability is '0.00'"),
         ("selection_probability", "", "line 3: this target lacks some of"),
+        ("strategy", "stratified.", "line 3: strategy is 'stratified.'"),
         ("limits", "{", "limits cell '{' is damaged"),
         ("call", "other", "line 3: the call 'other' is not among the calls"),
     ],
@@ -129,6 +130,9 @@ def test_text_as_people_save_it(tmp_path, data):
         (b"a\tx\rb\ty\r", "line 1: .* carriage return"),
         ("a\tx\n".encode("utf-16"), "Save it as UTF-8"),
         (b"", "holds no calls"),
+        (b"manta\tx\nManta\ty\n", "line 2: the caller 'Manta' is also spelt 'manta'"),
+        (b'"a"\t"x"\n', "is in quotes"),
+        (b"".join(b"snv%d\tmanta\n" % number for number in range(30)), "caller comes first"),
     ],
 )
 def test_other_text_is_refused(tmp_path, data, message):

@@ -189,7 +189,7 @@ def _read_known(path: Path | None, source: Path) -> "pl.DataFrame | None":
     from svweave.formats.valection import read_call_names
 
     if path is None or not source.is_dir():
-        return path and read_call_names(path)
+        return read_call_names(path) if path else None
     from svweave.formats.call_files import read_calls
     from svweave.formats.records import read_records
 

@@ -37,7 +37,7 @@ class SnpFile:
             self._file = pysam.VariantFile(str(path), drop_samples=True)
             if self._file.index is None:
                 self._loaded = {name: np.unique(bases) for name, bases in self._touched(self._file).items()}
-        self._names = {contig_key(name): name for name in self._file.index or self._loaded}
+        self._names = {contig_key(name): name for name in map(str, self._file.index or self._loaded)}
         if self._names and self._names.keys().isdisjoint(map(contig_key, reference.contigs)):
             raise InputError(f"{path}: none of its contigs is in {reference.path}. Give SNPs for the same reference.")
 
@@ -51,7 +51,7 @@ class SnpFile:
 
     @staticmethod
     def _touched(records: Iterable[pysam.VariantRecord]) -> dict[str, list[int]]:
-        bases = defaultdict(list)
+        bases: dict[str, list[int]] = defaultdict(list)
         for record in records:
             if record.rlen <= MIN_SIZE_BP:
                 bases[record.chrom].extend(range(record.start, record.stop))
@@ -84,8 +84,9 @@ class IndexedGenome:
         return bases.decode()
 
     def bindings(self, sequences: Sequence[str]) -> Bindings:
-        alignments = self._aligner.align(list(sequences), self._options) if sequences else []
-        return dict(zip(sequences, map(_bindings, alignments), strict=True))
+        distinct = list(dict.fromkeys(sequences))
+        alignments = self._aligner.align(distinct, self._options) if distinct else []
+        return dict(zip(distinct, map(_bindings, alignments), strict=True))
 
     @cached_property
     def _aligner(self) -> pybwa.BwaAln:

@@ -8,6 +8,7 @@ import polars as pl
 from svweave.calls import SvType
 from svweave.errors import InputError
 from svweave.formats.tables import read_rows, write_table
+from svweave.methods.verification.selection import STRATEGIES
 
 FORMAT = "sv-weave targets 1"
 
@@ -64,6 +65,7 @@ def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl
         ("call", pl.col("call").is_not_null(), "Restore it, or delete the row."),
         ("result", word.is_in(list(RESULT_WORDS)), "Write true, false or failed, or leave it empty."),
         ("selection_probability", _readable(chance.is_between(0, 1, "right"), "selection_probability"), "Restore it."),
+        ("strategy", pl.col("strategy").str.to_lowercase().is_in(list(STRATEGIES)), "Restore it."),
         ("round", _readable(_whole("round") > 0, "round"), "Restore it."),
     ):
         if len(broken := text.filter(~valid)):
@@ -74,6 +76,7 @@ def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl
         chance,
         _number("probability"),
         result,
+        pl.col("strategy", "population").str.to_lowercase().str.replace_all(r"\s+", " "),
         pl.col("type").str.to_uppercase().cast(SvType, strict=False),
         pl.col("accepted").str.to_lowercase().replace_strict(RESULT_WORDS, default=None, return_dtype=pl.Boolean),
         place=pl.format("{}, line {}", pl.lit(str(path)), "line"),

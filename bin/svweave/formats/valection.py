@@ -1,5 +1,6 @@
 """Valection's plain text: `caller<TAB>call` lines in, one call a line out."""
 
+import unicodedata
 from pathlib import Path
 
 import polars as pl
@@ -7,6 +8,8 @@ import polars as pl
 from svweave.errors import InputError
 from svweave.formats.output import staged
 
+MAX_CALLERS = 2_000
+FEW_CALLERS = 10  # So few may outnumber the calls without the columns being swapped.
 LINE = pl.col("line")
 
 
@@ -33,6 +36,7 @@ def read_caller_calls(path: Path) -> pl.DataFrame:
         calls = calls.slice(1)
     if not len(calls):
         raise InputError(f"{path}: holds no calls. Write a caller, a tab and a call on each line.")
+    _check_callers(path, calls)
     return calls.select("caller", "call")
 
 
@@ -44,6 +48,22 @@ def read_call_names(path: Path) -> pl.DataFrame:
 def write_call_names(calls: pl.Series, path: Path) -> None:
     with staged(path) as partial:
         partial.write_text("".join(f"{call}\n" for call in calls), encoding="utf-8")
+
+
+def _check_callers(path: Path, calls: pl.DataFrame) -> None:
+    firsts = calls.group_by("caller").agg(pl.col("number").min()).sort("number")
+    if len(firsts) > MAX_CALLERS or len(firsts) > max(FEW_CALLERS, calls["call"].approx_n_unique() or 0):
+        raise InputError(
+            f"{path}: names {len(firsts):,} callers, more than its calls or the limit of {MAX_CALLERS:,}. "
+            "Check that the caller comes first on each line."
+        )
+    spellings: dict[str, str] = {}
+    for name, number in firsts.rows():
+        if name.startswith('"'):
+            raise InputError(f"{path}, line {number}: the caller {name} is in quotes. Save the file without quoting.")
+        other = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if other != name:
+            raise InputError(f"{path}, line {number}: the caller '{name}' is also spelt '{other}'. Use one spelling.")
 
 
 def _lines(path: Path) -> pl.LazyFrame:

@@ -88,9 +88,12 @@ def _score_interval(stands_for: Floats, logits: Floats, results: Flags) -> Float
     squares = stands_for * (stands_for + 1)
     residual_variances = squares @ (results - expit(logits)) ** 2
     all_gaps, all_variances = stands_for @ (shifted - results[:, None]), squares @ (shifted * (1 - shifted)) + 1e-12
+    mixed = stands_for[:, results].any(1) & stands_for[:, ~results].any(1)  # Else the residuals show no spread.
     reaches = []
-    for gaps, variances, residual_variance in zip(all_gaps, all_variances, residual_variances, strict=True):
-        ratio = np.clip(residual_variance / np.interp(0, gaps, variances), *RESIDUAL_RATIO_RANGE)
+    for gaps, variances, residual_variance, is_mixed in zip(
+        all_gaps, all_variances, residual_variances, mixed, strict=True
+    ):
+        ratio = np.clip(residual_variance / np.interp(0, gaps, variances), *RESIDUAL_RATIO_RANGE) if is_mixed else 1
         scores = gaps / np.sqrt(variances * (1 + RESIDUAL_SHARE * (ratio - 1)))
         reaches.append(np.interp([-Z, Z], np.maximum.accumulate(scores), gaps))
     return np.array(reaches).T

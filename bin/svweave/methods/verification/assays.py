@@ -11,8 +11,10 @@ from svweave.errors import InputError
 from svweave.methods.verification.oligos import (
     DROPLET_PRODUCT_BP,
     MAX_PRODUCT_BP,
+    Binding,
     Bindings,
     Oligo,
+    can_mix,
     can_pair,
     is_unique,
     list_droplet_assays,
@@ -143,7 +145,8 @@ def _design_pcr(site: Site, genome: Genome, flank_bp: int) -> Oligos | str:
         margin = min(MARGIN_BP, (site.end - site.start) // 4)  # The paper's would leave a small inversion no inside.
         windows["B"] = site.start + margin, min(site.start + flank_bp, site.end - margin), False
         windows["C"] = max(site.end - flank_bp, site.start + margin), site.end - margin, True
-    choices, every = {}, {}
+    choices: dict[str, list[Oligo]] = {}
+    every: dict[str, Sequence[Binding]] = {}
     for role, (low, high, forward) in windows.items():
         low, high = max(low, 0), max(high, 0)
         primers = list_primers(genome.template(site.chrom, low, high), low, forward)
@@ -185,9 +188,9 @@ def _design_droplet(site: Site, genome: Genome) -> Oligos | str:
         bindings = genome.bindings([primer.sequence for option in options for primer in option[:2]])
         for forward, reverse, probe in options:
             unique = is_unique(forward, site.chrom, bindings) and is_unique(reverse, site.chrom, bindings)
-            if unique and can_pair(forward, reverse, bindings):
+            if unique and can_pair(forward, reverse, bindings) and can_mix(forward, reverse, probe):
                 return {"F": forward, "R": reverse, "P": probe}
-            reason = "no primer pair inside the duplication is unique in the genome"
+            reason = "no oligos inside the duplication are unique in the genome and free of hairpins and dimers"
     return reason
 
 
@@ -199,7 +202,7 @@ def _reactions(site: Site, oligos: Oligos, owner: str) -> list[dict[str, Any]]:
     rows = []
     for pair in _pairs(site):
         reference_bp, variant_bp = _products(site, oligos[pair[0]], oligos[pair[1]])
-        row = {
+        row: dict[str, Any] = {
             "assay": "ddPCR" if site.type == "DUP" else "PCR",
             "reaction": "/".join(pair),
             "reference_product_bp": reference_bp,

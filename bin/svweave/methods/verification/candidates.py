@@ -81,9 +81,14 @@ class Candidates:
 
     @cached_property
     def agreement(self) -> Floats:
-        """A rough probability from agreement alone: a caller whose calls others often second lends more."""
-        seconded = (self.made.T @ (self.overlap > 1).astype(float) + 1) / (self.made.sum(0) + 2)
-        return np.minimum(1 - 0.96 * np.exp(self.made @ np.log1p(-0.5 * seconded**2)), 0.95)
+        """A rough probability from who made the call.
+
+        A caller lends more if others often second its calls. So does one that makes few, which may be a specialist.
+        """
+        sizes = self.made.sum(0) + 2
+        seconded = (self.made.T @ (self.overlap > 1).astype(float) + 1) / sizes
+        sparing = np.minimum(0.06 * (np.median(sizes) / sizes) ** 2, 1) if len(sizes) else sizes
+        return np.minimum(1 - 0.97 * np.exp(self.made @ np.log1p(-0.5 * np.maximum(seconded**2, sparing))), 0.95)
 
     @cached_property
     def guesses(self) -> Floats:
@@ -116,7 +121,8 @@ class Candidates:
         return f"{len(self)} calls {zlib.crc32(text.encode()):08x}"
 
     def _codes(self, names: pl.Expr) -> Ints:
-        return self.table.select(names.rank("dense") - 1).to_series().to_numpy().astype(np.int64)
+        texts = self.table.select(names.cast(pl.String)).to_series()
+        return texts.cast(pl.Enum(texts.unique().sort())).to_physical().to_numpy().astype(np.int64)
 
 
 def as_candidates(calls: pl.DataFrame) -> Candidates:

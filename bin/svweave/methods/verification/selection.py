@@ -98,7 +98,9 @@ def _label(row_column: str) -> pl.Expr:
 
 def _describe(candidates: Candidates, rows: Ints) -> pl.DataFrame:
     makers = candidates.made[rows].tolil().rows
-    callers = pl.Series([",".join(candidates.callers[column] for column in columns) for columns in makers], dtype=str)
+    callers = pl.Series(
+        [",".join(candidates.callers[column] for column in columns) for columns in makers], dtype=pl.String
+    )
     return (
         candidates.table[rows]
         .with_columns(row=pl.Series(rows))

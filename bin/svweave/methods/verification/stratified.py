@@ -5,15 +5,16 @@ import numpy as np
 from svweave.methods.verification.candidates import Candidates, Floats
 from svweave.methods.verification.draws import Draw, round_systematically, share_out
 
-# Spread evenly, so that no candidate's weight is unbounded however wrong the guesses are.
-UNIFORM_SHARE = 0.2
+# Spread evenly, in case the guesses are wrong. A model's probabilities are bolder than guesses from agreement.
+UNIFORM_SHARE_SCORED, UNIFORM_SHARE_UNSCORED = 0.2, 0.05
 
 
 def stratified(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
     """Draw systematically along the strata, so that every stratum and every run of strata gets its share."""
     guesses = candidates.guesses
     needs = np.sqrt(guesses * (1 - guesses) * _leverage(candidates, guesses))
-    weights = (1 - UNIFORM_SHARE) * needs / needs.sum() + UNIFORM_SHARE / len(candidates)
+    uniform = UNIFORM_SHARE_UNSCORED if np.isnan(candidates.probabilities).all() else UNIFORM_SHARE_SCORED
+    weights = (1 - uniform) * needs / needs.sum() + uniform / len(candidates)
     chances = share_out(budget, weights, np.ones(len(candidates)))
     order = np.argsort(candidates.strata + rng.random(len(candidates)))
     return Draw(order[round_systematically(chances[order], rng) > 0], chances)

@@ -57,7 +57,7 @@ def recovered_weights(candidates: Candidates, drawn: Ints, answered: Ints) -> tu
 def _population(candidates: Candidates, drawn: pl.DataFrame, known: pl.DataFrame | None) -> Flags:
     inside = within(candidates, Limits.decode(drawn["limits"][0]), known)
     stated, found = drawn["population"][0], candidates.where(inside).fingerprint()
-    if stated.lower() != found:
+    if stated != found:
         raise InputError(
             f"{place(drawn)}drawn from '{stated}', but the input gives '{found}'. Give the input, and any known set, "
             "that `select` was given: a draw says nothing of calls that were not there to be drawn."
