@@ -91,7 +91,7 @@ workflow CALL {
         .join(ch_checked, remainder: true)
         .toList()
         .filter { rows -> rows && !workflow.errorReport }
-        .map { rows -> rows.collect { _id, sample, made -> withCalls(sample, made ?: [:]) }.sort { sample -> sample.name } }
+        .map { rows -> rows.collect { row -> withCalls(row[1], row[2] ?: [:]) }.sort { sample -> sample.name } }
 
     emit:
     samples = ch_called  // one list of [name:, files: [caller: file], failed: callers]

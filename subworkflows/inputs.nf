@@ -72,9 +72,10 @@ workflow INPUTS {
         ch_fasta = SIMULATE.out.folder.map { folder -> folder.resolve('reference.fa') }
     }
 
+    // A closure that unpacks its argument would hide the message of an error() inside it.
     ch_samples = READ_SHEET(ch_sheet, ch_core)
         .combine(ch_sheet)
-        .map { json, sheet -> startRun(readSamples(json, sheet, options.callers), options) }
+        .map { pair -> startRun(readSamples(pair[0], pair[1], options.callers), options) }
         .first()
     TOOL_IMAGES(ch_samples.flatMap { all -> neededImages(all, options) }, options.registry, action)
 
