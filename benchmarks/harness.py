@@ -1,6 +1,7 @@
 """What the benchmarks share: their options, the real command, the independent scorer, and a Markdown table."""
 
 import argparse
+import gzip
 import json
 import os
 import subprocess
@@ -32,6 +33,16 @@ def score(shared, pairs, *options):
     """The scorer's figures by type, pooled over pairs of a truth file and a call file."""
     files = [path for pair in pairs for path in pair]
     return json.loads(subprocess.check_output([sys.executable, shared / "tools" / "score", *files, *options, "--json"]))
+
+
+def survivor_command(files, folder):
+    """Write a sample's PASS records uncompressed, as SURVIVOR needs them. The command writes folder/merged.vcf."""
+    for caller, path in files.callers.items():
+        with gzip.open(path, "rt") as lines:
+            kept = [line for line in lines if line[0] == "#" or line.split("\t", 7)[6] in ("PASS", ".")]
+        (folder / f"{caller}.vcf").write_text("".join(kept))
+    (folder / "list.txt").write_text("".join(f"{folder / caller}.vcf\n" for caller in files.callers))
+    return ["SURVIVOR", "merge", folder / "list.txt", "1000", "2", "1", "0", "0", "50", folder / "merged.vcf"]
 
 
 def print_table(header, rows):

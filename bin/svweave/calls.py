@@ -4,8 +4,11 @@ Coordinates are 0-based and half-open; only the readers and writers convert. An 
 between two bases (start == end). A translocation is one too, at the VCF position of its breakend.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
 MIN_SIZE_BP = 50
@@ -18,6 +21,8 @@ SvType = pl.Enum(TYPES)
 # "./1" carries the variant in an unknown number of copies; "0" and "1" are haploid. Null means no genotype.
 GENOTYPES = ("0/0", "0/1", "1/1", "./1", "0", "1")
 Genotype = pl.Enum(GENOTYPES)
+
+Strands = pl.Enum(["+-", "-+", "++", "--"])
 
 VARIANT_COLUMNS = pl.Schema(
     {
@@ -81,6 +86,20 @@ class Sample:
 class Fusion:
     """What a model made of one sample."""
 
-    events: pl.DataFrame  # EVENT_COLUMNS
+    callers: tuple[str, ...]
+    sites: pl.DataFrame  # EVENT_COLUMNS, but with each list of callers as a bit mask over `callers`.
     # `event` and `call` are row numbers. A call that is in several events is traced to the first one listed.
     members: pl.DataFrame
+
+    @cached_property
+    def events(self) -> pl.DataFrame:
+        """EVENT_COLUMNS"""
+        return self.sites.with_columns(self.spell(column, list) for column in ("callers", "pass_callers")).cast(
+            EVENT_COLUMNS
+        )
+
+    def spell(self, column: str, form: Callable[[list[str]], object]) -> pl.Series:
+        """A column of bit masks, with `form` applied once to the names in each distinct mask."""
+        masks, index = np.unique(self.sites[column].to_numpy(), return_inverse=True)
+        groups = ([name for bit, name in enumerate(self.callers) if mask >> bit & 1] for mask in masks.tolist())
+        return pl.Series(column, [form(names) for names in groups]).gather(index)

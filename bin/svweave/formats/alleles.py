@@ -89,11 +89,13 @@ def _trim_resolved(table: pl.DataFrame) -> pl.DataFrame:
         & ~ref.str.contains(NO_BASES)
         & ~alt.str.contains(NO_BASES)
     )
+    second, last = ([side.str.slice(place, 1).str.to_uppercase() for side in (ref, alt)] for place in (1, -1))
+    shares_more = (pl.min_horizontal(lengths) > 1) & ((second[0] == second[1]) | (last[0] == last[1]))
     table = table.with_columns(resolved=resolved).with_columns(
         offset=pl.lit(0, pl.Int64),
         removed=lengths[0].cast(pl.Int64) - 1,
         added=alt.str.slice(1),
-        irregular=pl.col("resolved") & ((pl.min_horizontal(lengths) > 1) | (ref.str.head(1) != alt.str.head(1))),
+        irregular=pl.col("resolved") & ((ref.str.head(1) != alt.str.head(1)) | shares_more),
     )
     rows = table["irregular"].arg_true()
     if not len(rows):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import polars as pl
 
@@ -224,5 +225,6 @@ def _check_contig_names(files: Sequence[Records], table: pl.DataFrame) -> None:
             )
 
 
+@cache
 def is_contig(name: str) -> bool:
     return CONTIG_NAME.fullmatch(name) is not None

@@ -25,21 +25,36 @@ SOURCES: dict[str, tuple[tuple[str, ...], ...]] = {
         ("INFO/RE/0",),
         ("FORMAT/AD/1",),
     ),
-    "depth_ratio": (("INFO/natorRD/0",), ("INFO/pytorRD/0",), ("FORMAT/SM/0",)),
-    "copy_number": (("FORMAT/RDCN/0",), ("FORMAT/CN/0",)),
+    "depth_ratio": (("INFO/natorRD/0",), ("FORMAT/SM/0",)),
+    "copy_number": (("FORMAT/CN/0",),),
     "mapping_quality": (("INFO/MAPQ/0",), ("INFO/MQ/0",), ("FORMAT/MAPQP/0",)),
     "uncertainty_bp": (("INFO/CIPOS/1", "-INFO/CIPOS/0"),),
 }
+SURVEYED_RECORDS = 500
+# TIDDIT's name for an inverted junction where depth is raised. Other callers call that junction an inversion.
+INVERTED_DUPLICATION = ";SVTYPE=DUP:INV;"
 
 
 def common_fields(records: pl.DataFrame) -> dict[str, tuple[str, ...]]:
     """For each measure that this caller reports, the fields to add up."""
+    surveyed = records.gather_every(len(records) // SURVEYED_RECORDS + 1)
     info_keys = {name.split("/")[1] for sums in SOURCES.values() for terms in sums for name in terms if "INFO/" in name}
-    found = records["info"].str.extract_many([f";{key}=" for key in info_keys]).explode().drop_nulls().unique()
-    present = {f"INFO/{text[1:-1]}" for text in found}
-    present |= {f"FORMAT/{key}" for layout in format_layouts(records) for key in layout.split(":")}
+    text = surveyed["info"].str.join().item()
+    present = {f"INFO/{key}" for key in info_keys if f";{key}=" in text}
+    present |= {f"FORMAT/{key}" for layout in format_layouts(surveyed) for key in layout.split(":")}
     chosen = {}
     for measure, sums in SOURCES.items():
         if usable := [terms for terms in sums if all(name.lstrip("-").rpartition("/")[0] in present for name in terms)]:
             chosen[measure] = usable[0]
+    if records["info"].str.contains(INVERTED_DUPLICATION, literal=True).any():
+        chosen["inverted"] = (f"FLAG/{INVERTED_DUPLICATION.strip(';')}",)
     return chosen
+
+
+def respell_keys(records: pl.DataFrame) -> pl.DataFrame:
+    """Give keys the names that they have in CNVnator and in older DELLY, so that one forest serves both."""
+    if len(records) and ";pytor" in records["info"][0]:
+        records = records.with_columns(pl.col("info").str.replace_all(";pytor", ";nator", literal=True))
+    if len(records) and ":RDCN" in (records["format"][0] or ""):
+        records = records.with_columns(pl.col("format").str.replace(":RDCN", ":CN", literal=True))
+    return records

@@ -5,7 +5,7 @@ A numeric field is named `INFO/KEY/N` or `FORMAT/KEY/N` for the Nth value of a k
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -26,11 +26,14 @@ def has_flag(key: str) -> pl.Expr:
     return pl.col("info").str.contains(f";{key};", literal=True)
 
 
-def format_text(key: str, layouts: Iterable[str]) -> pl.Expr:
+def format_text(key: str, layouts: Sequence[str]) -> pl.Expr:
     """The sample's value for a FORMAT key, given the distinct FORMAT strings."""
     places = {layout: keys.index(key) for layout in layouts if key in (keys := layout.split(":"))}
     if not places:
         return pl.lit(None, pl.String)
+    if len(layouts) == 1:
+        [index] = places.values()
+        return pl.col("values").str.split_exact(":", index).struct[index]
     place = pl.col("format").replace_strict(places, default=None, return_dtype=pl.Int64)
     return pl.col("values").str.split(":").list.get(place, null_on_oob=True)
 
@@ -79,7 +82,7 @@ def _numeric_keys(section: str, pairs: pl.DataFrame) -> list[str]:
 def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[str, Iterable[str]]) -> pl.DataFrame:
     """The `call` column, then a Float32 column for each name and each sum of names."""
     layouts = format_layouts(records)
-    texts: dict[str, pl.Expr] = {}
+    texts: dict[tuple[str, str], pl.Expr] = {}
 
     def field(name: str) -> pl.Expr:
         if name.startswith("-"):
@@ -92,12 +95,12 @@ def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[st
         if section == "FT":
             return format_text("FT", layouts) == "PASS"
         key, _, index = rest.partition("/")
-        text = info_text(key) if section == "INFO" else format_text(key, layouts)
-        column = next((column for column, known in texts.items() if known.meta.eq(text)), str(len(texts)))
-        texts[column] = text
-        return number(pl.col(column), int(index)).clip(-1e30, 1e30)
+        if (section, key) not in texts:
+            text = info_text(key) if section == "INFO" else format_text(key, layouts)
+            texts[section, key] = text.alias(str(len(texts)))
+        return number(pl.col(texts[section, key].meta.output_name()), int(index)).clip(-1e30, 1e30)
 
     values = {name: field(name) for name in names}
     values |= {name: pl.sum_horizontal(map(field, terms)) for name, terms in sums.items()}
     columns = (value.cast(pl.Float32).alias(name) for name, value in values.items())
-    return records.lazy().with_columns(**texts).select("call", *columns).collect()
+    return records.lazy().with_columns(*texts.values()).select("call", *columns).collect()

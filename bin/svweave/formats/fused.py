@@ -26,6 +26,7 @@ from svweave.formats.vcf_writer import declare, declare_filter, info_item
 VCF, TRACE, SUMMARY = ".vcf.gz", ".trace.tsv.gz", ".summary.json"
 SUPERSEDED = "superseded"
 MAX_QUAL = 60.0
+EVENT_ID = pl.format("{}_{}", "type", pl.int_range(1, pl.len() + 1))  # Of sorted events.
 FUSED_LINES = (
     declare_filter("LowScore", "The model's score is below its cutoff"),
     declare_filter("FewCallers", "Unscored, and passed by too few callers"),
@@ -43,10 +44,14 @@ def write_fused(
 ) -> dict[str, Any]:
     """Write one sample's files, and return its summary, which includes what is known `about` the model."""
     sample = loaded.sample
-    events = vcf_writer.sort_sites(fusion.events.with_row_index("event"), sample.contigs)
+    sites = fusion.sites.with_row_index("event").with_columns(
+        fusion.spell("callers", lambda names: f";NCALLERS={len(names)}{_list_item('CALLERS', names)}"),
+        fusion.spell("pass_callers", lambda names: _list_item("PASS_CALLERS", names)),
+    )
+    events = vcf_writer.sort_sites(sites, sample.contigs)
     records = _records(vcf_writer.with_site_columns(events, reference))
     vcf_writer.write_single_sample(folder / (sample.name + VCF), records, sample.contigs, FUSED_LINES, sample.name)
-    trace = vcf_writer.as_lines(inert(_trace(loaded, fusion, records)), header=True)
+    trace = vcf_writer.as_lines(_trace(loaded, fusion, records), header=True)
     (folder / (sample.name + TRACE)).write_bytes(igzip.compress(trace, 1, mtime=0))
     tally = {(accepted, kind): count for accepted, kind, count in events.group_by("accepted", "type").len().rows()}
     summary = {
@@ -65,7 +70,7 @@ def _records(events: pl.DataFrame) -> pl.DataFrame:
     probability = pl.col("probability")
     unscored = probability.is_null() & pl.col("expectation").is_null()
     return events.with_columns(
-        ID=pl.format("{}_{}", "type", pl.int_range(1, pl.len() + 1)),
+        ID=EVENT_ID,
         QUAL=(-10 * (1 - probability).log10()).abs().clip(upper_bound=MAX_QUAL).round(2),
         FILTER=pl.when("accepted")
         .then(pl.lit("PASS"))
@@ -77,9 +82,8 @@ def _records(events: pl.DataFrame) -> pl.DataFrame:
             info_item("PROB", probability.round(4)),
             info_item("EXPECTATION", pl.col("expectation").round(4)),
             pl.when(unscored).then(pl.lit(";UNSCORED")),
-            info_item("CALLERS", _encode_names(events["callers"])),
-            info_item("PASS_CALLERS", _encode_names(events["pass_callers"])),
-            info_item("NCALLERS", pl.col("callers").list.len()),
+            "callers",
+            "pass_callers",
             ignore_nulls=True,
         ),
         FORMAT=pl.lit("GT"),
@@ -87,10 +91,8 @@ def _records(events: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _encode_names(lists: pl.Series) -> pl.Expr:
-    joined = lists.list.join("\t")
-    texts = {text: ",".join(map(vcf_writer.escape, text.split("\t"))) for text in joined.unique() if text}
-    return pl.lit(joined.replace_strict(texts, default=None, return_dtype=pl.String))
+def _list_item(key: str, names: list[str]) -> str:
+    return f";{key}={','.join(map(vcf_writer.escape, names))}" if names else ""
 
 
 def _trace(loaded: Loaded, fusion: Fusion, records: pl.DataFrame) -> pl.DataFrame:
@@ -102,7 +104,8 @@ def _trace(loaded: Loaded, fusion: Fusion, records: pl.DataFrame) -> pl.DataFram
     rows = pl.Series(row_of_call).replace(-1, None).gather(loaded.trace["call"])
     output = records.select(output_id="ID", output_filter="FILTER")[rows]
     unused = pl.when(pl.col("output_id").is_null()).then(pl.lit("in no fused call"))
-    return loaded.trace.hstack(output).select(
+    texts = inert(loaded.trace.select("caller", "id"))
+    return loaded.trace.with_columns(*texts, *output).select(
         "caller", "line", "allele", "id", "output_id", "output_filter", dropped=pl.coalesce("dropped", unused)
     )
 

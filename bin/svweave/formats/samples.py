@@ -13,7 +13,7 @@ from svweave.contigs import contig_key
 from svweave.errors import InputError
 from svweave.formats.bed import read_bed
 from svweave.formats.call_files import is_contig, read_calls
-from svweave.formats.common_fields import common_fields
+from svweave.formats.common_fields import common_fields, respell_keys
 from svweave.formats.contig_names import Contigs, agree_on_contigs, respell, used_contigs
 from svweave.formats.fields import extract_fields, find_fields
 from svweave.formats.records import Records, read_records
@@ -200,7 +200,7 @@ def _read_fields(
     bounds = scored["source"].search_sorted(pl.Series(range(len(names) + 1), dtype=pl.UInt32)).to_list()
     tables = {}
     for name, low, high in zip(names, bounds, bounds[1:], strict=False):
-        own = scored[low:high]
+        own = respell_keys(scored[low:high])
         wanted = find_fields(own) if fields == "all" else fields.get(name, ())
         tables[name] = extract_fields(own, wanted, common_fields(own))
     return tables

@@ -62,7 +62,9 @@ def write_table(table: pl.DataFrame, path: Path, separator: str = "\t") -> None:
 
 def inert(table: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run as a formula. `read_rows` takes it off."""
-    return table.with_columns(pl.col(pl.String).str.replace(f"^('*{FORMULA_START})", "'$1"))
+    pattern = f"^('*{FORMULA_START})"
+    risky = [column for column in table if column.dtype == pl.String and column.str.contains(pattern).any()]
+    return table.with_columns(column.str.replace(pattern, "'$1") for column in risky)
 
 
 def _find_header(path: Path, lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:

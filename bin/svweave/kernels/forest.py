@@ -19,6 +19,11 @@ MAX_THRESHOLDS = 1024  # For each feature.
 ROWS_PER_BLOCK = 1024  # Keeps the working set in the processor's cache.
 
 
+def expit(log_odds: np.ndarray) -> np.ndarray:
+    """Probabilities from log-odds. SciPy has this too, but takes longer to import than a sample takes to fuse."""
+    return 0.5 + 0.5 * np.tanh(log_odds.astype(float) / 2)
+
+
 @dataclass(frozen=True)
 class Forest:
     """The five lists describe one split each. A row goes left when its value is at most the threshold."""

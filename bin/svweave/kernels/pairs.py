@@ -39,6 +39,11 @@ def claim_neighbours(ranks: Ints, first: Ints, second: Ints) -> Ints:
     """
     leads = ranks[first] < ranks[second]
     better, worse = np.where(leads, first, second), np.where(leads, second, first)
+    # The follower of an item that nothing outranks can never lead, which leaves the loop little to do in a pile.
+    outranked, led = np.zeros((2, len(ranks)), bool)
+    outranked[worse] = True
+    led[worse[~outranked[better]]] = True
+    better, worse = better[~led[better]], worse[~led[better]]
     order = np.argsort(ranks[better])
     claimed: dict[int, int] = {}
     for leader, follower in zip(better[order].tolist(), worse[order].tolist(), strict=True):

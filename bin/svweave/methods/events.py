@@ -10,6 +10,7 @@ from svweave.methods.matching import translocation_pairs
 
 # With no truth to learn from, a call is accepted when this many callers pass it (or all of them, if fewer ran).
 UNSCORED_VOTES = 2
+SITE_COLUMNS = ("chrom", "start", "end", "type", "mate_chrom", "mate_pos", "strands")
 
 
 def describe(sites: pl.DataFrame, members: pl.DataFrame, sample: Sample) -> Fusion:
@@ -18,7 +19,7 @@ def describe(sites: pl.DataFrame, members: pl.DataFrame, sample: Sample) -> Fusi
     A site whose `accepted` is null is unscored too, and is settled by vote.
     """
     joined, joined_members = _translocations(sample.calls, first_event=len(sites))
-    blank = pl.DataFrame(schema=EVENT_COLUMNS)
+    blank = pl.DataFrame(schema=EVENT_COLUMNS).drop("callers", "pass_callers")
     sites = pl.concat([blank, sites, joined], how="diagonal_relaxed")
     members = pl.concat(part.select("event", "call").cast(pl.Int64) for part in (members, joined_members))
     events, calls = members["event"].to_numpy(), members["call"].to_numpy()
@@ -28,11 +29,11 @@ def describe(sites: pl.DataFrame, members: pl.DataFrame, sample: Sample) -> Fusi
     votes = pl.Series(np.bitwise_count(passing) >= min(UNSCORED_VOTES, len(sample.callers)))
     table = sites.with_columns(
         accepted=pl.col("accepted").fill_null(votes),
-        callers=_names(everyone, sample.callers),
-        pass_callers=_names(passing, sample.callers),
+        callers=everyone,
+        pass_callers=passing,
         genotype=_vote_genotypes(len(sites), events, bits, sample.calls["genotype"][calls]),
     )
-    return Fusion(table.select(EVENT_COLUMNS.names()).cast(EVENT_COLUMNS), members)
+    return Fusion(sample.callers, table.select(EVENT_COLUMNS.names()), members)
 
 
 def caller_numbers(sample: Sample) -> Ints:
@@ -42,11 +43,11 @@ def caller_numbers(sample: Sample) -> Ints:
 
 def _translocations(calls: pl.DataFrame, first_event: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     rows = (calls["type"] == "TRA").arg_true().to_numpy()
-    table = calls[rows]
+    table = calls.select(*SITE_COLUMNS, "passed", "precise")[rows]
     keys = table.select(~pl.col("passed", "precise"), pl.col("strands").is_null())
     leaders = claim_neighbours(rank_by(*(key.to_numpy() for key in keys)), *translocation_pairs(table))
     leads = leaders == np.arange(len(rows))
-    sites = table.filter(leads).select("chrom", "start", "end", "type", "mate_chrom", "mate_pos", "strands")
+    sites = table.filter(leads).select(SITE_COLUMNS)
     return sites, pl.DataFrame({"event": first_event + (np.cumsum(leads) - 1)[leaders], "call": rows})
 
 
@@ -54,12 +55,6 @@ def _union(count: int, events: Ints, bits: Ints) -> Ints:
     masks = np.zeros(count, np.int64)
     np.bitwise_or.at(masks, events, bits)
     return masks
-
-
-def _names(masks: Ints, callers: tuple[str, ...]) -> pl.Series:
-    distinct, index = np.unique(masks, return_inverse=True)
-    names = [[name for bit, name in enumerate(callers) if mask >> bit & 1] for mask in distinct.tolist()]
-    return pl.Series(names, dtype=pl.List(pl.String))[index]
 
 
 def _vote_genotypes(count: int, events: Ints, bits: Ints, genotypes: pl.Series) -> pl.Series:

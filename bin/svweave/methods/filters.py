@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from svweave.calls import MIN_SIZE_BP
+from svweave.calls import GENOTYPES, MIN_SIZE_BP, Strands
 from svweave.kernels.intervals import Ints
 from svweave.kernels.pairs import claim_neighbours, rank_by
 from svweave.methods.matching import Spans, share_covered, similar_pairs
@@ -18,7 +18,7 @@ UNKNOWN_CONTIG = "contig not in the reference"
 PAST_THE_END = "past the end of its contig"
 MASKED = "touches the mask"
 # The two junctions of one inversion rarely agree to the base.
-SAME_INVERSION_OVERLAP = 0.7
+SAME_INVERSION_OVERLAP, SAME_INVERSION_BP = 0.7, 20_000
 
 
 def apply_filters(table: pl.DataFrame, contigs: Mapping[str, int | None], mask: pl.DataFrame | None) -> pl.DataFrame:
@@ -70,25 +70,41 @@ def one_vote(kept: pl.DataFrame, contigs: Mapping[str, int | None]) -> tuple[pl.
     """Sorted calls with each caller's repeats of one variant as one row, and that row for each row of `kept`.
 
     Repeats are equal records, the mates of a junction, and the junctions of an inversion. The one that stands for
-    them is PASS, then has the highest QUAL, then comes first by its text, so the order of records never matters.
+    them is PASS, then has the highest QUAL, then the least hash of its text, so the order of records never matters.
     """
-    same = ["source", "place", "start", "end", "type", "size", "mate_chrom", "mate_pos", "strands"]
-    table = kept.with_columns(place=pl.col("chrom").cast(pl.Enum(list(contigs))).to_physical()).with_row_index("row")
-    texts = ["info", "values", "sequence", "filter", "genotype", "format", "id"]
-    table = table.sort(*same, ~pl.col("passed"), -pl.col("qual"), *texts, nulls_last=True)
-    opens = table.select(pl.any_horizontal(pl.col(same).ne_missing(pl.col(same).shift()))).to_series()
-    distinct, first_vote = table.filter(opens), np.cumsum(opens.to_numpy()) - 1
+    places = pl.col("chrom", "mate_chrom").cast(pl.Enum(list(contigs))).to_physical().cast(pl.Int64).fill_null(0)
+    sides = pl.col("strands").cast(Strands).to_physical().fill_null(4)
+    texts = pl.col("info", "values", "sequence", "filter", "format", "id")
+    # Packed into few integers, which sort several times faster than the columns themselves.
+    keys = (
+        kept.with_columns(places)
+        .select(
+            contig=pl.col("source").cast(pl.Int64) * 2**32 + pl.col("chrom"),
+            span=pl.col("start") * 2**31 + pl.col("end"),
+            rest=(pl.col("mate_chrom") * 2**31 + pl.coalesce("size", "mate_pos", 0)) * 32
+            + pl.col("type").to_physical() * 5
+            + sides,
+            standing=pl.col("qual").fill_null(-1).clip(-1, 1e9) * -1 - pl.col("passed") * 2e9,
+            text=pl.sum_horizontal(texts.hash() // 8) + pl.col("genotype").to_physical().fill_null(len(GENOTYPES)),
+        )
+        .with_row_index("row")
+        .sort("contig", "span", "rest", "standing", "text")
+    )
+    order, opens = keys["row"].to_numpy(), np.zeros(len(keys), bool)
+    for column in ("contig", "span", "rest"):
+        opens |= np.diff(keys[column].to_numpy(), prepend=-1) != 0
+    distinct, first_vote = kept[order[opens]], np.cumsum(opens) - 1
     leaders = _inversion_leaders(distinct)
     leads = leaders == np.arange(len(leaders))
     votes = np.empty(len(kept), np.int64)
-    votes[table["row"].to_numpy()] = (np.cumsum(leads) - 1)[leaders][first_vote]
-    return _join_junctions(distinct, leaders).filter(leads).drop("row", "place"), votes
+    votes[order] = (np.cumsum(leads) - 1)[leaders][first_vote]
+    return _join_junctions(distinct, leaders).filter(leads), votes
 
 
 def _inversion_leaders(calls: pl.DataFrame) -> Ints:
     rows = (calls["type"] == "INV").arg_true().to_numpy()
     inversions = calls.select("chrom", "start", "end", "size", "type", "source", "passed", "precise", "qual")[rows]
-    pairs = similar_pairs(Spans.of(inversions), SAME_INVERSION_OVERLAP)
+    pairs = similar_pairs(Spans.of(inversions), SAME_INVERSION_OVERLAP, SAME_INVERSION_BP)
     sources = inversions["source"].to_numpy()
     pairs = pairs.where(sources[pairs.first] == sources[pairs.second])
     keys = inversions.select(~pl.col("passed", "precise"), -pl.col("qual").fill_null(0))

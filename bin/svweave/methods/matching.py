@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from svweave.calls import TYPES, Sample
+from svweave.calls import TYPES, Sample, Strands
 from svweave.contigs import is_sex_chromosome
 from svweave.kernels.intervals import CONTIG_STRIDE, Ints, covered_bases
 from svweave.kernels.pairs import sized_window_pairs, window_pairs
@@ -52,9 +52,9 @@ def contig_offsets(names: pl.Series) -> Ints:
     return (codes.to_numpy().astype(np.int64) + 1) * CONTIG_STRIDE
 
 
-def similar_pairs(spans: Spans, min_overlap: float) -> Pairs:
+def similar_pairs(spans: Spans, min_overlap: float, max_distance_bp: int = 2**31) -> Pairs:
     """Pairs of one type that overlap this much (0.25 at the least), and insertions with their tandem duplications."""
-    parts = [_interval_pairs(spans, kind, min_overlap) for kind in (DEL, DUP, INV)]
+    parts = [_interval_pairs(spans, kind, min_overlap, max_distance_bp) for kind in (DEL, DUP, INV)]
     parts += [_insertion_pairs(spans), _tandem_pairs(spans)]
     first, second = (np.concatenate(side) for side in zip(*parts, strict=True))
     starts, ends, sizes = ((values[first], values[second]) for values in (spans.starts, spans.ends, spans.sizes))
@@ -67,11 +67,13 @@ def similar_pairs(spans: Spans, min_overlap: float) -> Pairs:
     return pairs.where(overlap >= np.where(inserted, max(min_overlap, MATCH_OVERLAP), min_overlap))
 
 
-def _interval_pairs(spans: Spans, kind: int, min_overlap: float) -> tuple[Ints, Ints]:
+def _interval_pairs(spans: Spans, kind: int, min_overlap: float, max_distance_bp: int) -> tuple[Ints, Ints]:
     rows = np.flatnonzero(spans.types == kind)
     starts, sizes = spans.starts[rows], spans.sizes[rows]
-    first, second = sized_window_pairs(starts, starts + np.ceil(sizes * (1 - min_overlap)).astype(np.int64), sizes)
-    return rows[first], rows[second]
+    reaches = starts + np.minimum(np.ceil(sizes * (1 - min_overlap)).astype(np.int64), max_distance_bp)
+    first, second = (rows[side] for side in sized_window_pairs(starts, reaches, sizes))
+    near = np.abs(spans.ends[first] - spans.ends[second]) <= max_distance_bp
+    return first[near], second[near]
 
 
 def _insertion_pairs(spans: Spans) -> tuple[Ints, Ints]:
@@ -92,7 +94,7 @@ def translocation_pairs(table: pl.DataFrame) -> tuple[Ints, Ints]:
     """Rows of a table of translocations whose two sides both lie close, and whose strands do not disagree."""
     routes = table.select(pl.struct("chrom", "mate_chrom").rank("dense")).to_series().to_numpy().astype(np.int64)
     starts, mates = routes * CONTIG_STRIDE + table["start"].to_numpy(), table["mate_pos"].to_numpy()
-    strands = table["strands"].cast(pl.Enum(["+-", "-+", "++", "--"])).to_physical().fill_null(4).to_numpy()
+    strands = table["strands"].cast(Strands).to_physical().fill_null(4).to_numpy()
     first, second = window_pairs(starts, starts + BREAKPOINT_REACH_BP)
     agree = (strands[first] == strands[second]) | (np.maximum(strands[first], strands[second]) == 4)
     near = agree & (np.abs(mates[first] - mates[second]) <= BREAKPOINT_REACH_BP)

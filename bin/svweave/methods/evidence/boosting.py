@@ -16,6 +16,8 @@ class Capacity:
     leaves: int
     learning_rate: float
     bins: int = 255
+    min_leaf: int = 20  # Rows; fewer when there are few in all.
+    damping: float = 10  # L2 penalty on leaf values; less when there are few rows.
 
 
 def train_forest(
@@ -30,15 +32,15 @@ def train_forest(
     width, count = features.shape
     positives = int(labels.sum())
     if min(positives, count - positives) < 2:
-        return _forest(width, [{"leaf_value": float(np.log((positives + 0.5) / (count - positives + 0.5)))}])
+        return forest_of(width, [{"leaf_value": float(np.log((positives + 0.5) / (count - positives + 0.5)))}])
     settings = {
         "objective": "binary",
         "num_leaves": capacity.leaves,
         "learning_rate": capacity.learning_rate,
         "max_bin": capacity.bins,
-        "min_data_in_leaf": int(np.clip(count // 30, 2, 20)),
+        "min_data_in_leaf": int(np.clip(count // 30, 2, capacity.min_leaf)),
         "min_data_in_bin": 1,
-        "lambda_l2": float(np.clip(count / 1000, 1, 10)),
+        "lambda_l2": float(np.clip(count / 1000, 1, capacity.damping)),
         "max_delta_step": 4,
         "feature_fraction_bynode": 0.7,
         "monotone_constraints": list(trends or []),
@@ -51,10 +53,11 @@ def train_forest(
     }
     data = lightgbm.Dataset(features.T, labels.astype(np.float32), weight=weights, params=settings)
     booster = lightgbm.train(settings, data, capacity.trees)
-    return _forest(width, [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
+    return forest_of(width, [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
 
 
-def _forest(width: int, roots: list[dict[str, Any]]) -> Forest:
+def forest_of(width: int, roots: list[dict[str, Any]]) -> Forest:
+    """From the trees of a LightGBM dump."""
     leaves: list[list[float]] = []
     splits: list[tuple[int, int, float, int, int]] = []
 

@@ -21,10 +21,11 @@ from svweave.methods.evidence.labels import Labels
 from svweave.methods.evidence.model import CallerModel
 
 FOLDS = 3
-MAX_FIELDS = 8
-MAX_GENERIC_CALLS = 12_000  # From each caller, so that a noisy one does not speak for all.
+MAX_FIELDS = 10
+MAX_GENERIC_CALLS = 8_000  # From each caller, so that a noisy one does not speak for all.
 SURVEY = Capacity(trees=30, leaves=16, learning_rate=0.3, bins=63)
-OWN = Capacity(trees=80, leaves=16, learning_rate=0.25)
+OWN = Capacity(trees=120, leaves=32, learning_rate=0.25, bins=1000, min_leaf=5, damping=1)
+PORTABLE_OWN = Capacity(trees=80, leaves=16, learning_rate=0.25)  # Too small to know sites by their size.
 GENERIC = Capacity(trees=60, leaves=16, learning_rate=0.2, bins=63)
 
 
@@ -54,10 +55,10 @@ def train_folded(train: Callable[[np.ndarray], Forest], folds: Ints) -> FoldedFo
     return FoldedForest(train(np.ones(len(folds), bool)), [train(folds != fold) for fold in range(FOLDS)])
 
 
-def train_caller(caller: str, lessons: Sequence[Lesson], seed: int) -> tuple[CallerModel, FoldedForest]:
+def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: int) -> tuple[CallerModel, FoldedForest]:
     lessons = [lesson for lesson in lessons if caller in lesson.scene.sample.callers]
     columns = {name for lesson in lessons for name in lesson.scene.sample.fields[caller].columns}
-    names = sorted(columns - {"call", "copy_number", *COMMON_FIELDS})
+    names = sorted(columns - {"call", "copy_number", "inverted", *COMMON_FIELDS})
     features, real, folds = _stack((lesson, caller, own_features(lesson.scene, caller, names)) for lesson in lessons)
     fixed = len(CALL_FEATURES) + 1
     positions = np.concatenate([_assessed_starts(lesson, caller) for lesson in lessons])
@@ -66,7 +67,11 @@ def train_caller(caller: str, lessons: Sequence[Lesson], seed: int) -> tuple[Cal
     gains = _importance(survey)[fixed:]
     rows = sorted(usable[index] for index in np.argsort(-gains, kind="stable")[:MAX_FIELDS] if gains[index] > 0)
     features = features[[*range(fixed), *rows]]
-    forests = train_folded(lambda kept: train_forest(features[:, kept], real[kept], OWN, seed), folds)
+    if portable:  # Another version of the caller may lack a field.
+        optional = features[len(CALL_FEATURES) :]
+        optional[np.random.default_rng(seed).random(optional.shape) < 0.03] = MISSING
+    capacity = PORTABLE_OWN if portable else OWN
+    forests = train_folded(lambda kept: train_forest(features[:, kept], real[kept], capacity, seed), folds)
     return CallerModel(caller, [names[row - fixed] for row in rows], forests.whole), forests
 
 
@@ -88,25 +93,30 @@ def _is_evidence(values: Floats, starts: Ints) -> bool:
     return bool(np.mean(np.abs(values[given] - starts[given]) < 0.1 * starts[given]) < 0.5)
 
 
-def train_generic(lessons: Sequence[Lesson], callers: Sequence[str], seed: int) -> FoldedForest:
+def train_generic(lessons: Sequence[Lesson], callers: Sequence[str], seed: int) -> tuple[Forest, dict[str, Forest]]:
+    """The forest for unknown callers, and for each caller one that never saw it, to show how such scores mislead."""
     random = np.random.default_rng(seed)
     parts = []
-    for caller in callers:
+    for index, caller in enumerate(callers):
         own = [lesson for lesson in lessons if caller in lesson.scene.sample.callers]
-        features, real, folds = _stack(
+        features, real, _ = _stack(
             (lesson, caller, generic_features(lesson.scene, caller, np.ones(len(lesson.scene.sample.callers), bool)))
             for lesson in own
         )
         kept = random.permutation(len(real))[:MAX_GENERIC_CALLS]
-        parts.append((features[:, kept], real[kept], folds[kept]))
-    features, real, folds = (np.concatenate(values, axis=-1) for values in zip(*parts, strict=True))
+        parts.append((features[:, kept], real[kept], np.full(len(kept), index)))
+    features, real, owners = (np.concatenate(values, axis=-1) for values in zip(*parts, strict=True))
     # Hiding fields at random keeps the forest from knowing a caller by which fields it has.
     names = list(GENERIC_FEATURES)
     for name in (*COMMON_FIELDS, "reads"):
         features[names.index(name), random.random(len(real)) < 0.25] = MISSING
     features[names.index("genotype"), random.random(len(real)) < 0.25] = 1
     trends = list(GENERIC_FEATURES.values())
-    return train_folded(lambda kept: train_forest(features[:, kept], real[kept], GENERIC, seed, trends), folds)
+    whole, *others = (
+        train_forest(features[:, owners != index], real[owners != index], GENERIC, seed, trends)
+        for index in range(-1, len(callers))
+    )
+    return whole, dict(zip(callers, others, strict=True))
 
 
 def _stack(parts: Iterable[tuple[Lesson, str, Floats]]) -> tuple[Floats, np.ndarray, Ints]:

@@ -5,50 +5,42 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from svweave.calls import SIZED_TYPES, Fusion, Sample
+from svweave.calls import MAX_CALLERS, SIZED_TYPES, Fusion, Sample
 from svweave.kernels.forest import Floats
 from svweave.kernels.intervals import Ints
 from svweave.kernels.pairs import best_of_groups
-from svweave.methods.events import describe
+from svweave.methods.events import UNSCORED_VOTES, describe
 from svweave.methods.evidence import known_sites
-from svweave.methods.evidence.features import Scene, View, generic_features, own_features
+from svweave.methods.evidence.features import CALL_FEATURES, Scene, View, generic_features, own_features
 from svweave.methods.evidence.model import CallerModel, EvidenceModel
-from svweave.methods.evidence.scoring import choose_ends, find_candidates, group_events
-from svweave.methods.matching import DUP, INS
+from svweave.methods.evidence.scoring import find_candidates, group_events, worth_of_ends
+from svweave.methods.matching import DUP, INS, INV
 
-# Callers that report the same evidence as another, and the prefix that their INFO keys have instead.
-KIN = {"cnvpytor": ("cnvnator", "nator", "pytor"), "smoove": ("lumpy", "", "")}
+# Callers that report the same evidence as another, whose forest serves them.
+KIN = {"cnvpytor": "cnvnator", "smoove": "lumpy"}
 # Assemblies show a tandem duplication as an insertion, but collapse the longer ones.
 MAX_TANDEM_BP = 5000
 SITE_COLUMNS = ("chrom", "start", "end", "type", "size", "sequence")
 
 
 def wanted_fields(model: EvidenceModel, callers: Iterable[str]) -> dict[str, list[str]]:
-    return {caller: fields for caller, (_, fields) in _caller_models(model, list(callers)).items()}
+    return {caller: part.fields for caller, part in _caller_models(model, list(callers)).items()}
 
 
-def _caller_models(model: EvidenceModel, callers: list[str]) -> dict[str, tuple[CallerModel, list[str]]]:
-    """For each caller that the model knows, itself or by its kin: that model, and the fields as this caller names them."""
+def _caller_models(model: EvidenceModel, callers: list[str]) -> dict[str, CallerModel]:
     known = {part.name: part for part in model.caller_models}
-    found = {}
-    for caller in callers:
-        kin, theirs, ours = KIN.get(caller, ("", "", ""))
-        if caller in known:
-            found[caller] = known[caller], known[caller].fields
-        elif kin in known and kin not in callers:
-            found[caller] = known[kin], [name.replace(theirs, ours) for name in known[kin].fields]
-    return found
+    kin = {caller: known[KIN[caller]] for caller in KIN if KIN[caller] in known and KIN[caller] not in callers}
+    return {caller: part for caller, part in (kin | known).items() if caller in callers}
 
 
-def recognised_callers(sample: Sample, model: EvidenceModel) -> dict[str, tuple[CallerModel, list[str]]]:
-    """The callers that are scored by a forest of their own. One that lacks the fields it had in training is not."""
+def recognised_callers(sample: Sample, model: EvidenceModel) -> dict[str, CallerModel]:
+    """The callers that are scored by a forest of their own. One with none of the fields it had in training is not."""
     recognised = {}
-    for caller, (part, fields) in _caller_models(model, list(sample.callers)).items():
+    for caller, part in _caller_models(model, list(sample.callers)).items():
         table = sample.fields[caller]
-        valued = [name for name in fields if name.startswith(("INFO/", "FORMAT/"))]
-        absent = sum(name not in table or table[name].null_count() == len(table) for name in valued)
-        if not len(table) or len(valued) < 2 or absent < len(valued):
-            recognised[caller] = part, fields
+        valued = [name for name in part.fields if name.startswith(("INFO/", "FORMAT/")) and "/SVLEN/" not in name]
+        if not (len(table) and valued) or any(name in table and table[name].count() for name in valued):
+            recognised[caller] = part
     return recognised
 
 
@@ -59,14 +51,15 @@ def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
     scores = candidates.predict({kind: part.real for kind, part in model.types.items()}, view.scores)
     leaders = group_events(scene, view, scores)
     heads, events = np.unique(leaders, return_inverse=True)
-    ends = choose_ends(leaders, scores, candidates, {kind: part.exact for kind, part in model.types.items()})
-    if model.portable:
-        ends = _prefer_duplications(scene, events, ends, scores)
+    worth = worth_of_ends(leaders, scores, candidates, {kind: part.exact for kind, part in model.types.items()})
+    ends = best_of_groups(events, worth + _portable_preference(scene, events) if model.portable else worth)
 
     probability, cutoff = np.full((2, len(heads)), np.nan)
     for kind, part in model.types.items():
         own = scene.spans.types[heads] == SIZED_TYPES.index(kind)
         probability[own], cutoff[own] = part.calibration.probability(scores[heads[own]]), part.calibration.cutoff
+    if model.portable:
+        probability[_whole_inversions(scene, events) & ~(probability >= cutoff)] = np.nan
     sites = event_sites(scene, events, ends, scores, model.tandem_as_insertion)
     sites = sites.with_columns(probability=pl.Series(probability, nan_to_null=True))
     if model.known_sites:
@@ -81,19 +74,34 @@ def _view(scene: Scene, model: EvidenceModel) -> View:
     scores, slots = np.empty(len(scene.rows), np.float32), np.full(len(callers), -1)
     for index, caller in enumerate(callers):
         if caller in recognised:
-            part, fields = recognised[caller]
+            part = recognised[caller]
             slots[index] = model.callers.index(part.name)
-            scores[scene.block(caller)] = part.forest.predict(own_features(scene, caller, fields))
+            scores[scene.block(caller)] = part.forest.predict(own_features(scene, caller, part.fields))
         else:
             scores[scene.block(caller)] = model.generic.predict(generic_features(scene, caller, running))
     return View(running, slots, len(model.callers), scores)
 
 
-def _prefer_duplications(scene: Scene, events: Ints, ends: Ints, scores: Floats) -> Ints:
-    """Keep an event a duplication when more of its calls say so: it tells users more than an insertion does."""
+def _portable_preference(scene: Scene, events: Ints) -> Ints:
+    """What outranks a portable model's own choice of ends, which follows the habits of its truth.
+
+    A junction beats the edge of a depth window. A duplication tells users more than an insertion, so it wins when
+    more calls say so.
+    """
     types = scene.spans.types
-    outvoted = (types[ends] == INS) & (np.bincount(events, types == DUP) > np.bincount(events, types == INS))
-    return np.where(outvoted, best_of_groups(events, scores + 100 * (types == DUP) + 10 * scene.precise), ends)
+    duplicated = np.bincount(events, (types == DUP) & ~scene.by_depth) > np.bincount(events, types == INS)
+    return 100 * ~scene.by_depth + 10 * (duplicated[events] & (types == DUP))
+
+
+def _whole_inversions(scene: Scene, events: Ints) -> np.ndarray:
+    """Events in which several callers each resolve both junctions of an inversion.
+
+    Assembly truth sets miss most short inversions, so a portable model may not reject these: they go unscored.
+    """
+    one_junction = scene.basics[list(CALL_FEATURES).index("one_junction")] > 0
+    whole = (scene.spans.types == INV) & scene.passed & scene.precise & ~one_junction
+    votes = np.unique(events[whole] * MAX_CALLERS + scene.callers[whole]) // MAX_CALLERS
+    return np.bincount(votes, minlength=events.max(initial=-1) + 1) >= UNSCORED_VOTES
 
 
 def event_sites(scene: Scene, events: Ints, ends: Ints, scores: Floats, tandem_as_insertion: bool) -> pl.DataFrame:

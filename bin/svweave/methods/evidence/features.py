@@ -12,16 +12,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from svweave.calls import Sample
-from svweave.kernels.forest import Floats
+from svweave.kernels.forest import Floats, expit
 from svweave.kernels.intervals import CONTIG_STRIDE, Ints, covered_bases
 from svweave.methods.events import caller_numbers
-from svweave.methods.matching import DEL, DUP, EXACT_BP, MATCH_OVERLAP, Pairs, Spans, similar_pairs
+from svweave.methods.matching import DEL, DUP, EXACT_BP, INV, MATCH_OVERLAP, Pairs, Spans, similar_pairs
 
 MISSING = -1e9  # Below any real value, so that one threshold sets it apart.
 NO_SCORE = -20.0
 MIN_OVERLAP = 0.3
+MAX_DISTANCE_BP = 250_000  # Between the ends of two calls of one variant, however large it is.
 CROWD_BP = 1000
 MIN_CALLS_TO_RANK = 50
+SIZE_CLASSES_BP = (100, 250, 1000, 10_000)
 DEPTH_ONLY = ({"depth_ratio"}, {"copy_number"}, {"depth_ratio", "copy_number"})
 
 # Each feature, and whether more of it can only raise the odds (1), only lower them (-1), or do either.
@@ -37,7 +39,8 @@ EVENT_FEATURES = {
     "precise": 0,
     "known_caller": 0,
     "callers_run": 0,
-    "unknown_callers_run": 0,
+    "expected_support": -1,
+    "score_given_support": 1,
     "supporters": 1,
     "passing_supporters": 1,
     "exact_supporters": 1,
@@ -81,20 +84,24 @@ class Scene:
         shift = callers * (spans.ends.max(initial=0) + CONTIG_STRIDE)
         crowd = _crowd(spans.starts + shift, spans.ends + shift, np.arange(len(rows)))
         dosage = calls["genotype"].replace_strict({"0/0": 0, "0": 0, "1/1": 3, "1": 3}, default=2, return_dtype=pl.Int8)
+        one_junction = calls["strands"].is_not_null().to_numpy(writable=True)
         basics = [
             spans.types,
             np.minimum(spans.sizes, np.array(max_sizes_bp)[spans.types]),
             passed,
             np.where(calls["genotype"].is_null().to_numpy(), 1, dosage.to_numpy()),
             precise,
-            calls["strands"].is_not_null().to_numpy(),
+            one_junction,
             crowd,
         ]
         by_depth = np.zeros(len(rows), bool)
         for index, name in enumerate(sample.callers):
             columns = sample.fields[name].columns
             by_depth[callers == index] = {*columns} & {"depth_ratio", "copy_number", "pairs", "splits"} in DEPTH_ONLY
-        pairs = similar_pairs(spans, MIN_OVERLAP)
+            if "inverted" in columns:
+                inverted = np.flatnonzero(callers == index)[sample.fields[name]["inverted"].to_numpy() > 0]
+                spans.types[inverted], one_junction[inverted] = INV, True
+        pairs = similar_pairs(spans, MIN_OVERLAP, MAX_DISTANCE_BP)
         quals = calls["qual"].fill_null(MISSING).clip(MISSING, -MISSING).to_numpy().astype(np.float32)
         return cls(sample, rows, spans, callers, passed, precise, by_depth, pairs, np.array(basics, np.float32), quals)
 
@@ -105,11 +112,11 @@ class Scene:
 
     def fields(self, caller: str, names: Sequence[str]) -> Floats:
         table = self.sample.fields[caller]
-        matrix = np.full((len(names), len(table)), MISSING, np.float32)
+        matrix, present = np.full((len(names), len(table)), MISSING, np.float32), set(table.columns)
         for row, name in zip(matrix, names, strict=True):
-            if name in table:
-                row[:] = table[name].fill_null(MISSING).to_numpy()
-        return matrix
+            if name in present:
+                row[:] = table[name].to_numpy()
+        return np.where(np.isnan(matrix), np.float32(MISSING), matrix)
 
 
 def _crowd(starts: Ints, ends: Ints, chosen: Ints, among: np.ndarray | slice = slice(None)) -> Ints:
@@ -139,22 +146,35 @@ def generic_features(scene: Scene, caller: str, running: NDArray[np.bool_]) -> F
     rank = np.full(len(quals), 0.5)
     if len(quals) >= MIN_CALLS_TO_RANK:
         rank = pl.Series(quals).rank().to_numpy() / len(quals)
-    return np.vstack([scene.basics[:, block], common, reads, rank, _agreement(scene, block, running)], dtype=np.float32)
+    return np.vstack(
+        [
+            scene.basics[:, block],
+            common,
+            reads,
+            rank,
+            _agreement(scene, running, np.ones(len(scene.rows)), [10_000])[block].round(1),
+        ],
+        dtype=np.float32,
+    )
 
 
-def _agreement(scene: Scene, block: slice, running: NDArray[np.bool_]) -> Floats:
-    """How often other callers confirm this caller's calls of the same type, filter and order of size."""
+def _agreement(scene: Scene, running: NDArray[np.bool_], weights: np.ndarray, size_classes_bp: Sequence[int]) -> Floats:
+    """For each call, how often other callers confirm its caller's calls of the same type, filter and order of size.
+
+    With each call's chance of being real as `weights`, this is the share of the real ones that are confirmed, which
+    says how much it means that nobody confirms this one.
+    """
     first, second = scene.pairs.first, scene.pairs.second
     theirs = scene.callers[first], scene.callers[second]
-    confirms = (
-        (scene.pairs.overlap >= MATCH_OVERLAP) & (theirs[0] != theirs[1]) & running[theirs[0]] & running[theirs[1]]
-    )
+    confirms = (scene.pairs.overlap >= MATCH_OVERLAP) & (theirs[0] != theirs[1])
+    confirms &= running[theirs[0]] & running[theirs[1]]
     confirmed = np.zeros(len(scene.rows))
     confirmed[np.r_[first[confirms], second[confirms]]] = 1
-    decade = np.log10(np.maximum(scene.spans.sizes[block], 1)).astype(int).clip(1, 4)
-    kinds = (scene.spans.types[block] * 5 + decade) * 2 + scene.passed[block]
-    shares = (np.bincount(kinds, confirmed[block]) + 2.5) / (np.bincount(kinds) + 5)
-    return shares[kinds].round(1).astype(np.float32)
+    size_class = np.searchsorted(size_classes_bp, scene.spans.sizes)
+    kinds = ((scene.callers * 4 + scene.spans.types) * (len(size_classes_bp) + 1) + size_class) * 2 + scene.passed
+    prior = 0.6 if running.sum() > 1 else 0
+    shares = (np.bincount(kinds, confirmed) + 3 * prior) / (np.bincount(kinds, weights) + 3)
+    return shares.clip(max=1).round(2).astype(np.float32)[kinds]
 
 
 @dataclass(frozen=True)
@@ -180,6 +200,7 @@ def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
     supporting_scores = np.where(supports, scores, np.float32(NO_SCORE))
     unknown = (view.slots < 0) & view.running
     own, count = scene.callers[chosen], supports.sum(axis=0)
+    expected = np.where(count > 0, 0, _agreement(scene, view.running, expit(view.scores), SIZE_CLASSES_BP)[chosen])
     present = view.running[scene.callers]
     columns = [
         scene.basics[1, chosen],
@@ -188,13 +209,14 @@ def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
         scene.precise[chosen],
         view.slots[own] >= 0,
         np.full(len(chosen), view.running.sum()),
-        np.full(len(chosen), unknown.sum()),
+        expected,
+        view.scores[chosen] + np.log(1.05 - expected),
         count,
         (supports & scene.passed[partner]).sum(axis=0),
         (supports & (distance <= EXACT_BP)).sum(axis=0),
         supports[unknown].sum(axis=0),
         supporting_scores.max(axis=0),
-        (1 / (1 + np.exp(-supporting_scores))).sum(axis=0),
+        expit(supporting_scores).sum(axis=0),
         overlap.max(axis=0),
         np.where(count > 0, (distance * supports).sum(axis=0) / np.maximum(count, 1), -1),
         _crowd(scene.spans.starts, scene.spans.ends, chosen, present) / view.running.sum(),

@@ -8,7 +8,7 @@ import polars as pl
 from svweave.calls import SIZED_TYPES, Sample, SvType
 from svweave.contigs import contig_key
 from svweave.errors import InputError
-from svweave.kernels.forest import Floats
+from svweave.kernels.forest import Floats, expit
 from svweave.kernels.intervals import Ints
 from svweave.kernels.pairs import best_of_groups
 from svweave.methods.evidence.features import MIN_OVERLAP
@@ -66,7 +66,7 @@ def apply(events: pl.DataFrame, precise: np.ndarray, known: KnownSites, sample: 
     )
     event, site, features = nearby_sites(events, sites)
     _check_build(events, event, known, sample)
-    raised = 1 / (1 + np.exp(-known.forest.predict(features).astype(float)))
+    raised = expit(known.forest.predict(features))
     # An event takes its likeliest site, and a site serves only the likeliest of the events that took it.
     chosen = best_of_groups(event, raised)
     chosen = chosen[best_of_groups(site[chosen], raised[chosen])]

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from svweave.calls import SIZED_TYPES
-from svweave.kernels.forest import Floats, Forest
+from svweave.kernels.forest import Floats, Forest, expit
 from svweave.kernels.intervals import Ints
-from svweave.kernels.pairs import best_of_groups, claim_neighbours, rank_by
+from svweave.kernels.pairs import claim_neighbours, rank_by
 from svweave.methods.evidence.features import Scene, View, event_features
 
 # A call is not worth a second look when the best score around it, plus one for each overlapping call, is below this.
 HOPELESS_LOG_ODDS = -3.5
 SAME_EVENT_OVERLAP = 0.4
-# A call may give an event its ends if its log-odds are within this of the event's best.
-RIVAL_LOG_ODDS = 1.5
+CONTESTED_LOG_ODDS = -2.5  # Below this, an event simply takes the ends of its best call.
+EXACT_WORTH = 2.0  # What having the true ends adds to a true call's worth of 1.
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,14 @@ class Candidates:
         return scores
 
 
-def find_candidates(scene: Scene, view: View) -> Candidates:
+def find_candidates(scene: Scene, view: View, among: np.ndarray | bool = True) -> Candidates:
     pairs = view.pairs(scene)
     pairs = pairs.where(scene.callers[pairs.first] != scene.callers[pairs.second])
     calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
     hope = view.scores.copy()
     np.maximum.at(hope, calls, view.scores[others])
     hope += np.bincount(calls, minlength=len(hope))
-    chosen = np.flatnonzero((hope >= HOPELESS_LOG_ODDS) & view.running[scene.callers])
+    chosen = np.flatnonzero((hope >= HOPELESS_LOG_ODDS) & view.running[scene.callers] & among)
     return Candidates(chosen, scene.spans.types[chosen], event_features(scene, view, chosen))
 
 
@@ -53,9 +53,8 @@ def group_events(scene: Scene, view: View, scores: Floats) -> Ints:
     return claim_neighbours(rank_by(-scores, ~scene.passed), pairs.first, pairs.second)
 
 
-def choose_ends(leaders: Ints, scores: Floats, candidates: Candidates, exact: Mapping[str, Forest]) -> Ints:
-    """For each event, by rising leader, the call that is most likely to have the true ends."""
-    rival = scores >= scores[leaders] - RIVAL_LOG_ODDS
-    contested = rival & (np.bincount(leaders, rival)[leaders] > 1) & (scores[leaders] > HOPELESS_LOG_ODDS)
-    exactness = candidates.predict(exact, scores - 100, contested[candidates.calls])
-    return best_of_groups(leaders, np.where(rival, exactness, -np.inf))
+def worth_of_ends(leaders: Ints, scores: Floats, candidates: Candidates, exact: Mapping[str, Forest]) -> np.ndarray:
+    """For each call, the expected worth of its event if it takes this call's ends."""
+    contested = (np.bincount(leaders)[leaders] > 1) & (scores[leaders] > CONTESTED_LOG_ODDS)
+    exactness = candidates.predict(exact, np.zeros_like(scores), contested[candidates.calls])
+    return expit(scores) * (1 + EXACT_WORTH * expit(exactness))

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 from scipy.optimize import isotonic_regression
-from scipy.special import expit
 
 from svweave.calls import MAX_CALLERS, SIZED_TYPES, Sample
 from svweave.contigs import contig_key
 from svweave.errors import InputError
-from svweave.kernels.forest import Floats, Forest
+from svweave.kernels.forest import Floats, Forest, expit
+from svweave.kernels.pairs import best_of_groups
 from svweave.methods.evidence import known_sites
 from svweave.methods.evidence.boosting import Capacity, train_forest
 from svweave.methods.evidence.call_training import (
@@ -27,7 +27,7 @@ from svweave.methods.evidence.discovery import MAX_TANDEM_BP, event_sites
 from svweave.methods.evidence.features import EVENT_FEATURES, SLOT_FEATURES, Scene, View, generic_features, own_features
 from svweave.methods.evidence.labels import holds_tandem_as_insertion, label
 from svweave.methods.evidence.model import SITE_FEATURES, Calibration, CallerModel, EvidenceModel, KnownSites, TypeModel
-from svweave.methods.evidence.scoring import Candidates, choose_ends, find_candidates, group_events
+from svweave.methods.evidence.scoring import Candidates, find_candidates, group_events, worth_of_ends
 from svweave.methods.matching import in_assessed_region, truth_pairs
 from svweave.methods.profile import measure_profile
 
@@ -39,9 +39,11 @@ KNOTS = np.arange(-8, 8.1, 0.5)
 PRIOR_EVENTS = 10  # The weight of the forest's own probability at each knot, against the held-out events there.
 # Healthy genomes have few true calls this large, so past it size alone must not count against a call.
 PORTABLE_MAX_SIZE_BP = 30_000
-# Besides each sample as it is, training sees it this many times with callers removed or disguised as unknown.
-ALTERED_VIEWS, PORTABLE_ALTERED_VIEWS = 1, 10
-FOLD_BLOCK_BP = 100_000
+# Training also sees the samples this many times in all with callers removed or disguised as unknown. Each such view
+# covers a random part of the genome, so that together they hold about this many calls.
+ALTERED_VIEWS, ALTERED_CALLS = 40, 200_000
+PORTABLE_ALTERED_VIEWS, PORTABLE_ALTERED_CALLS = 400, 2_000_000
+BLOCK_BP = 20_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Exercise:
     view: View
     candidates: Candidates
     altered: bool
+    included: np.ndarray  # For each call.
 
 
 def fit(
@@ -72,42 +75,48 @@ def fit(
     max_sizes_bp = [PORTABLE_MAX_SIZE_BP if portable else 2**31] * len(SIZED_TYPES)
     if tandem:
         max_sizes_bp[SIZED_TYPES.index("DUP")] = MAX_TANDEM_BP
-    lessons = [_lesson(sample, index, len(training), max_sizes_bp, tandem) for index, sample in enumerate(training)]
+    lessons = [_lesson(sample, index, max_sizes_bp, tandem) for index, sample in enumerate(training)]
 
     with ThreadPoolExecutor(workers) as pool:
         generic = pool.submit(train_generic, lessons, callers, seed)
-        own = list(pool.map(lambda caller: train_caller(caller, lessons, seed), callers))
+        own = list(pool.map(lambda caller: train_caller(caller, lessons, portable, seed), callers))
         random = np.random.default_rng(seed)
-        count = PORTABLE_ALTERED_VIEWS if portable else ALTERED_VIEWS
-        exercises = [item for lesson in lessons for item in _exercises(lesson, own, generic.result(), count, random)]
-        real, exact = _train_event_forests(exercises, len(callers), portable, seed, pool)
+        exercises = [
+            item
+            for lesson in lessons
+            for item in _exercises(lesson, own, generic.result()[1], len(lessons), portable, random)
+        ]
+        real, exact = _train_event_forests(exercises, len(callers), seed, pool)
 
     as_insertion = tandem and not portable
-    judged = [exercise for exercise in exercises if portable or not exercise.altered]
+    judged = [item for index, item in enumerate(exercises) if not item.altered or (portable and index % 4 == 0)]
     events = [_held_out_events(exercise, real, exact, tandem, as_insertion) for exercise in judged]
     types = {kind: TypeModel(real[kind].whole, exact[kind], _calibrate(kind, judged, events, tandem)) for kind in real}
     parts = [part for part, _ in own]
     profile = measure_profile(training)
-    model = EvidenceModel(parts, generic.result().whole, types, max_sizes_bp, as_insertion, portable, seed, profile)
+    model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, as_insertion, portable, seed, profile)
     if not keep_sites:
         return model
     whole = [table for exercise, table in zip(judged, events, strict=True) if not exercise.altered]
     return replace(model, known_sites=_fit_sites(training, whole, types, seed))
 
 
-def _lesson(sample: Sample, index: int, count: int, max_sizes_bp: list[int], tandem: bool) -> Lesson:
-    """Folds are whole samples, or stretches of the genome when there are too few."""
+def _lesson(sample: Sample, index: int, max_sizes_bp: list[int], tandem: bool) -> Lesson:
+    """Folds take stretches of the genome in turn, shifted by one from sample to sample.
+
+    So a held-out call is like a new sample's, whose site other samples may share, and every caller is in every fold.
+    """
     scene = Scene.of(sample, max_sizes_bp)
     calls = sample.calls[scene.rows]
-    groups = np.full(len(calls), index) if count >= FOLDS else calls["start"].to_numpy() // FOLD_BLOCK_BP
-    return Lesson(scene, label(calls, sample, tandem), groups % FOLDS)
+    return Lesson(scene, label(calls, sample, tandem), (scene.spans.starts // BLOCK_BP + index) % FOLDS)
 
 
 def _exercises(
     lesson: Lesson,
     own: Sequence[tuple[CallerModel, FoldedForest]],
-    generic: FoldedForest,
-    altered_count: int,
+    strangers: Mapping[str, Forest],
+    lesson_count: int,
+    portable: bool,
     random: np.random.Generator,
 ) -> list[Exercise]:
     scene, names = lesson.scene, [part.name for part, _ in own]
@@ -117,22 +126,30 @@ def _exercises(
     for caller, slot in zip(callers, slots, strict=True):
         (part, forests), block = own[slot], scene.block(caller)
         known_scores[block] = forests.predict_held_out(own_features(scene, caller, part.fields), lesson.folds[block])
-    views = [View(np.ones(len(callers), bool), slots, len(names), known_scores)]
-    for _ in range(altered_count):
-        running = random.permutation(len(callers)) < random.integers(1, len(callers) + 1)
+    whole, everything = (
+        View(np.ones(len(callers), bool), slots, len(names), known_scores),
+        np.ones(len(scene.rows), bool),
+    )
+    exercises = [Exercise(lesson, whole, find_candidates(scene, whole), False, everything)]
+    views, calls = (PORTABLE_ALTERED_VIEWS, PORTABLE_ALTERED_CALLS) if portable else (ALTERED_VIEWS, ALTERED_CALLS)
+    _, blocks = np.unique(scene.spans.starts // BLOCK_BP, return_inverse=True)
+    sizes = np.arange(1, len(callers) + 1)
+    for _ in range(max(views // lesson_count, 1)):
+        # Small groups of callers differ most from each other, so they come up most.
+        running = random.permutation(len(callers)) < random.choice(sizes, p=(odds := 1 / sizes.clip(3)) / odds.sum())
+        included = (random.random(len(blocks)) < calls / views / max(len(blocks), 1))[blocks]
         disguised = running & (random.random(len(callers)) < random.choice([0, 0.25, 0.5, 1], p=[0.3, 0.3, 0.3, 0.1]))
         scores = known_scores.copy()
         for index in np.flatnonzero(disguised):
-            block = scene.block(callers[index])
-            scores[block] = generic.predict_held_out(
-                generic_features(scene, callers[index], running), lesson.folds[block]
-            )
-        views.append(View(running, np.where(disguised, -1, slots), len(names), scores))
-    return [Exercise(lesson, view, find_candidates(scene, view), index > 0) for index, view in enumerate(views)]
+            caller = callers[index]
+            scores[scene.block(caller)] = strangers[caller].predict(generic_features(scene, caller, running))
+        view = View(running, np.where(disguised, -1, slots), len(names), scores)
+        exercises.append(Exercise(lesson, view, find_candidates(scene, view, included), True, included))
+    return exercises
 
 
 def _train_event_forests(
-    exercises: Sequence[Exercise], caller_count: int, portable: bool, seed: int, pool: Executor
+    exercises: Sequence[Exercise], caller_count: int, seed: int, pool: Executor
 ) -> tuple[dict[str, FoldedForest], dict[str, Forest]]:
     trends = [*EVENT_FEATURES.values(), *list(SLOT_FEATURES.values()) * caller_count]
 
@@ -142,7 +159,7 @@ def _train_event_forests(
             candidates, labels = exercise.candidates, exercise.lesson.labels
             kept = (candidates.types == SIZED_TYPES.index(kind)) & labels.assessed[candidates.calls]
             calls = candidates.calls[kept]
-            weights = np.full(len(calls), 0.25 if exercise.altered and not portable else 1)
+            weights = np.full(len(calls), 0.5 if exercise.altered else 1)
             columns.append(
                 (
                     candidates.features[:, kept],
@@ -186,9 +203,11 @@ def _held_out_events(
         scores = candidates.predict(forests, scores, lesson.folds[candidates.calls] == fold)
     leaders = group_events(scene, view, scores)
     heads, events = np.unique(leaders, return_inverse=True)
-    sites = event_sites(scene, events, choose_ends(leaders, scores, candidates, exact), scores, as_insertion)
-    sites = sites.with_columns(kind=sample.calls["type"][scene.rows[heads]], score=scores[heads])
-    sites = sites.filter(view.running[scene.callers[heads]] & lesson.labels.assessed[heads])
+    sites = event_sites(
+        scene, events, best_of_groups(events, worth_of_ends(leaders, scores, candidates, exact)), scores, as_insertion
+    )
+    sites = sites.with_columns(kind=pl.Series(SIZED_TYPES)[scene.spans.types[heads]], score=scores[heads])
+    sites = sites.filter(view.running[scene.callers[heads]] & (lesson.labels.assessed & exercise.included)[heads])
     assert sample.truth is not None
     # A true variant makes only its best event real, as a second call of it is a false one.
     pairs = truth_pairs(sites, sample.truth)
@@ -210,13 +229,12 @@ def _calibrate(kind: str, exercises: Sequence[Exercise], events: Sequence[pl.Dat
     curve = isotonic_regression(rates, weights=counts + PRIOR_EVENTS).x
     # Duplications and insertions compete for the same true variants when the truth has only insertions.
     rivals = ["DUP", "INS"] if tandem and kind in ("DUP", "INS") else [kind]
-    variants = 0
+    variants = 0.0
     for exercise in exercises:
         sample = exercise.lesson.scene.sample
         assert sample.truth is not None
-        variants += int(
-            (sample.truth["type"].is_in(rivals).to_numpy() & in_assessed_region(sample.truth, sample)).sum()
-        )
+        countable = sample.truth["type"].is_in(rivals).to_numpy() & in_assessed_region(sample.truth, sample)
+        variants += countable.sum() * exercise.included.sum() / max(len(exercise.included), 1)
     found = pooled.filter(pl.col("kind").is_in(rivals))["real"].sum()
     missed = max(variants - found, 0) * true.sum() / max(found, 1)
     return Calibration(

@@ -1,0 +1,55 @@
+from dataclasses import replace
+
+import lightgbm
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from svweave.methods.evidence.boosting import forest_of
+
+WIDTH = 3
+VALUES = st.integers(-3, 3).map(float)
+TREES = st.recursive(
+    st.fixed_dictionaries({"leaf_value": VALUES}),
+    lambda branch: st.fixed_dictionaries(
+        {"split_feature": st.integers(0, WIDTH - 1), "threshold": VALUES, "left_child": branch, "right_child": branch}
+    ),
+    max_leaves=32,
+)
+
+
+def walk(node, row):
+    while "leaf_value" not in node:
+        node = node["left_child" if row[node["split_feature"]] <= node["threshold"] else "right_child"]
+    return node["leaf_value"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(TREES, min_size=1, max_size=4), st.lists(st.lists(VALUES, min_size=WIDTH, max_size=WIDTH), max_size=9))
+def test_a_forest_adds_up_what_walking_each_tree_gives(trees, rows):
+    features = np.array(rows, np.float32).reshape(-1, WIDTH).T
+    assert forest_of(WIDTH, trees).predict(features).tolist() == [
+        sum(walk(tree, row) for tree in trees) for row in rows
+    ]
+
+
+@pytest.fixture(scope="module")
+def trained():
+    rows = np.random.default_rng(0).normal(size=(3000, WIDTH)).astype(np.float32)
+    data = lightgbm.Dataset(rows, rows[:, 0] * rows[:, 1] > np.sin(3 * rows[:, 2]))
+    booster = lightgbm.train({"objective": "binary", "num_leaves": 32, "verbosity": -1, "num_threads": 1}, data, 20)
+    return rows, booster, forest_of(WIDTH, [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
+
+
+def test_a_forest_predicts_as_lightgbm_does(trained):
+    rows, booster, forest = trained
+    assert forest.predict(rows.T) == pytest.approx(booster.predict(rows, raw_score=True), abs=2e-3)
+
+
+@pytest.mark.parametrize("field", ["tree", "feature", "first_leaf", "leaf_count"])
+@pytest.mark.parametrize("value", [-1, 99])
+def test_a_split_that_points_outside_its_forest_is_refused(trained, field, value):
+    forest = trained[2]
+    with pytest.raises(ValueError, match="out of range"):
+        replace(forest, **{field: [value, *getattr(forest, field)[1:]]})
