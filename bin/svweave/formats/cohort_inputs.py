@@ -22,7 +22,7 @@ from svweave.methods.cohort import CARRIER_COLUMNS
 
 NOT_PASS = "not PASS, or genotyped 0/0"
 # Batches large enough that the cost of starting a table operation is small beside its work.
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 8 << 20
 BATCH_FILES = 200
 RUN_CALLS = 100_000
 
@@ -82,7 +82,8 @@ def read_batch(paths: Sequence[Path], reference: Reference | None, with_lines: b
     small = (pl.col("dropped") == filters.TOO_SMALL) & (pl.col("size") > 0)
     table = table.with_columns(dropped=pl.when(small).then(None).otherwise("dropped"))
 
-    kept = table.filter(pl.col("dropped").is_null())
+    # Not even a tie between repeats may turn on an ID.
+    kept = table.filter(pl.col("dropped").is_null()).with_columns(id=pl.lit("."))
     calls, call_of_row = filters.one_vote(kept, keys)
     calls = calls.with_columns(sample="source", probability=number(info_text("PROB")), callers=info_text("CALLERS"))
     calls = calls.select(CARRIER_COLUMNS.names())
