@@ -89,6 +89,11 @@ def test_more_strata_than_assays():
     assert [len(select(calls, 20, strategy)) for strategy in STRATEGIES] == [20] * len(STRATEGIES)
 
 
+def test_candidates_that_nobody_passed_are_still_drawn():
+    rejected = EVENTS.filter(pl.col("pass_callers").list.len() == 0, accepted=False)
+    assert [len(select(rejected, 20, strategy)) for strategy in STRATEGIES] == [20] * len(STRATEGIES)
+
+
 def test_the_seed_decides_and_is_recorded():
     first, again, other = (select(EVENTS, 50, seed=seed) for seed in (7, 7, 8))
     assert first.equals(again)

@@ -8,6 +8,7 @@ from svweave.errors import InputError
 from svweave.formats.output import staged
 
 SUFFIXES = (".png", ".svg", ".pdf")
+ERROR_TICKS = (0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 PANELS = {
     "f1_rmse": "sv-weave's estimate",
     "valection_f1_rmse": "Valection's default",
@@ -35,6 +36,8 @@ def write_plan_plot(plan: pl.DataFrame, path: Path) -> None:
         axes.set_xticks(budgets, map(str, budgets))
         axes.minorticks_off()
         axes.grid(alpha=0.3)
+    panels[0].set_yscale("symlog", linthresh=ERROR_TICKS[1], linscale=0.2)  # Verifying everything has no error.
+    panels[0].set_yticks(ERROR_TICKS, map(str, ERROR_TICKS))
     panels[0].set(ylabel="Error of a caller's F1 (root mean square)", ylim=(0, None))
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     with staged(path) as partial:

@@ -97,12 +97,12 @@ class Candidates:
 
     @cached_property
     def strata(self) -> Ints:
-        """A number for each stratum, such that neighbours are alike."""
-        keys = np.array([self.guesses, self.size_bins, self.groups, self.agreement, self.kinds])
-        order = np.lexsort(keys)
-        strata = np.empty(len(self), np.int64)
-        strata[order] = np.r_[0, np.cumsum(np.diff(keys[:, order]).any(0))]
-        return strata
+        """A number for each stratum, rising by kind, then group, size and guess, so that neighbours are alike."""
+        agreement = np.zeros(self.groups.max() + 1)
+        agreement[self.groups] = self.agreement
+        group_ranks = np.argsort(np.argsort(agreement, kind="stable"))[self.groups]
+        cells = (self.kinds * len(agreement) + group_ranks) * (len(SIZE_EDGES_BP) + 1) + self.size_bins
+        return np.unique(cells + self.guesses, return_inverse=True)[1]
 
     def made_with(self, members: Flags) -> sparse.csr_array:
         """`made`, with one more call set."""

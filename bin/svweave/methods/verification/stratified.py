@@ -25,4 +25,4 @@ def _leverage(candidates: Candidates, guesses: Floats) -> Floats:
     sets = candidates.call_sets
     scale = sets.sum(0) + guesses.sum()
     f1 = 2 * (sets.T @ guesses) / scale
-    return sets @ (4 * (1 - f1) / scale**2) + ((f1 / scale) ** 2).sum()
+    return sets @ (4 * (1 - f1) / scale**2) + (((f1 / scale) ** 2).sum() or 1)  # 0 if every call set is empty.
