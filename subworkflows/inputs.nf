@@ -29,7 +29,7 @@ def readSamples(json, sheet, callers) {
     }
 }
 
-def startRun(samples, options) {
+def checkSamples(samples, options) {
     def sequenced = samples.find { sample -> sample.has_reads }
     if (sequenced && !options.fasta && !options.simulate) {
         error("${sequenced.meta.name} has reads in the sheet, which need a reference. Give --fasta.")
@@ -41,9 +41,20 @@ def startRun(samples, options) {
     if (sequenced && !workflow.containerEngine && !workflow.profile.contains('awsbatch')) {
         log.warn('No container profile, such as -profile docker: the aligner and the callers must be on PATH.')
     }
-    def inputs = [options.values(), samples.collect { sample -> [sample.bam, sample.lanes, sample.files.values()] }]
-    clearResults(options.outdir, leaves(inputs).findAll { value -> value instanceof Path })
-    samples
+}
+
+def startRun(json, sheet, options) {
+    try {
+        def samples = readSamples(json, sheet, options.callers)
+        checkSamples(samples, options)
+        def inputs = [options.values(), samples.collect { sample -> [sample.bam, sample.lanes, sample.files.values()] }]
+        clearResults(options.outdir, leaves(inputs).findAll { value -> value instanceof Path })
+        return samples
+    }
+    catch (Exception failure) {
+        // Inside an operator, Nextflow wraps an error() from an included function, and would hide its message.
+        error(failure.message ?: failure.cause.message)
+    }
 }
 
 // Groovy's own flatten would split a path into its names.
@@ -72,10 +83,9 @@ workflow INPUTS {
         ch_fasta = SIMULATE.out.folder.map { folder -> folder.resolve('reference.fa') }
     }
 
-    // A closure that unpacks its argument would hide the message of an error() inside it.
     ch_samples = READ_SHEET(ch_sheet, ch_core)
         .combine(ch_sheet)
-        .map { pair -> startRun(readSamples(pair[0], pair[1], options.callers), options) }
+        .map { pair -> startRun(pair[0], pair[1], options) }
         .first()
     TOOL_IMAGES(ch_samples.flatMap { all -> neededImages(all, options) }, options.registry, action)
 
