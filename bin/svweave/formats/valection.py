@@ -52,7 +52,8 @@ def write_call_names(calls: pl.Series, path: Path) -> None:
 
 def _check_callers(path: Path, calls: pl.DataFrame) -> None:
     firsts = calls.group_by("caller").agg(pl.col("number").min()).sort("number")
-    if len(firsts) > MAX_CALLERS or len(firsts) > max(FEW_CALLERS, calls["call"].approx_n_unique() or 0):
+    distinct_calls = calls.select(pl.col("call").approx_n_unique()).item()
+    if len(firsts) > MAX_CALLERS or len(firsts) > max(FEW_CALLERS, distinct_calls):
         raise InputError(
             f"{path}: names {len(firsts):,} callers, more than its calls or the limit of {MAX_CALLERS:,}. "
             "Check that the caller comes first on each line."

@@ -88,7 +88,7 @@ def _score_interval(stands_for: Floats, logits: Floats, results: Flags) -> Float
     squares = stands_for * (stands_for + 1)
     residual_variances = squares @ (results - expit(logits)) ** 2
     all_gaps, all_variances = stands_for @ (shifted - results[:, None]), squares @ (shifted * (1 - shifted)) + 1e-12
-    mixed = stands_for[:, results].any(1) & stands_for[:, ~results].any(1)  # Else the residuals show no spread.
+    mixed = (stands_for @ results > 0) & (stands_for @ ~results > 0)  # Else the residuals show no spread.
     reaches = []
     for gaps, variances, residual_variance, is_mixed in zip(
         all_gaps, all_variances, residual_variances, mixed, strict=True
