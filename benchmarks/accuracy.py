@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-
 from harness import print_table, run_parts, survivor_command
+
 from svweave.calls import SIZED_TYPES
 from svweave.formats import vcf_writer
 from svweave.formats.model_file import read_model
@@ -99,7 +99,7 @@ def vote(sample):
 def survivor(cohort):
     for files in cohort.files:
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run(survivor_command(files, Path(folder)), check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(survivor_command(files.callers, Path(folder)), check=True, stdout=subprocess.DEVNULL)
             yield cohort.scorer["read"](Path(folder) / "merged.vcf")
 
 

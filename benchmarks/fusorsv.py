@@ -32,8 +32,8 @@ def accuracy(shared):
         names = [files.name for files in read_sheet(data / "test.csv")]
         with tempfile.TemporaryDirectory() as folder:
             model = Path(folder, "model.json")
-            fit_s, peak_mb = sv_weave("fit", data / "train.csv", "--method", "fusorsv", "--out", model)
-            fuse_s, _ = sv_weave("fuse", data / "test.csv", "--model", model, "--outdir", folder)
+            _, fit_s, peak_mb = sv_weave("fit", data / "train.csv", "--method", "fusorsv", "--out", model)
+            _, fuse_s, _ = sv_weave("fuse", data / "test.csv", "--model", model, "--outdir", folder)
             found = score(shared, [(data / name / "truth.vcf.gz", Path(folder, f"{name}.vcf.gz")) for name in names])
         f1 = [found[kind]["f1"] if found[kind]["truth"] else "-" for kind in SIZED_TYPES]
         costs = f"{fit_s / len(read_sheet(data / 'train.csv')):.2f}", peak_mb, f"{fuse_s / len(names):.2f}"

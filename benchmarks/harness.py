@@ -6,7 +6,10 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
+
+COSTS = ("Wall s", "CPU s", "Peak MB")
 
 
 def run_parts(description, *parts):
@@ -20,13 +23,18 @@ def run_parts(description, *parts):
         by_name[name](options.shared)
 
 
-def sv_weave(*arguments):
-    """CPU seconds and peak megabytes."""
-    process = subprocess.Popen([sys.executable, "-m", "svweave", *map(str, arguments)], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
+def measure(*command, cwd=None):
+    """Wall seconds, CPU seconds and peak megabytes. Linux counts this process's own size in a child's peak."""
+    started = time.perf_counter()
+    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=cwd)
+    _, status, usage = os.wait4(child.pid, 0)
     if status:
-        sys.exit(f"Failed: sv-weave {' '.join(map(str, arguments))}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+        sys.exit(f"Failed: {' '.join(child.args)}")
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
+def sv_weave(*arguments, cwd=None):
+    return measure(sys.executable, "-m", "svweave", *arguments, cwd=cwd)
 
 
 def score(shared, pairs, *options):
@@ -35,18 +43,23 @@ def score(shared, pairs, *options):
     return json.loads(subprocess.check_output([sys.executable, shared / "tools" / "score", *files, *options, "--json"]))
 
 
-def survivor_command(files, folder):
+def survivor_command(callers, folder):
     """Write a sample's PASS records uncompressed, as SURVIVOR needs them. The command writes folder/merged.vcf."""
-    for caller, path in files.callers.items():
+    for caller, path in callers.items():
         with gzip.open(path, "rt") as lines:
             kept = [line for line in lines if line[0] == "#" or line.split("\t", 7)[6] in ("PASS", ".")]
         (folder / f"{caller}.vcf").write_text("".join(kept))
-    (folder / "list.txt").write_text("".join(f"{folder / caller}.vcf\n" for caller in files.callers))
+    (folder / "list.txt").write_text("".join(f"{folder / caller}.vcf\n" for caller in callers))
     return ["SURVIVOR", "merge", folder / "list.txt", "1000", "2", "1", "0", "0", "50", folder / "merged.vcf"]
 
 
-def print_table(header, rows):
+def print_table(header, rows, digits=3):
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     for row in rows:
-        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|", flush=True)
+        print(
+            "|",
+            " | ".join(f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell) for cell in row),
+            "|",
+            flush=True,
+        )
     print()

@@ -5,7 +5,6 @@ python benchmarks/verification.py --shared DIR [--only replay|scale|assays]
 
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import numpy as np
 import polars as pl
 import pybwa
 import pysam
-from harness import print_table, run_parts, sv_weave
+from harness import COSTS, print_table, run_parts, sv_weave
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
@@ -100,26 +99,21 @@ def scale(_):
     )
     site = pl.col("site")
 
-    def timed(name, *arguments):
-        began = time.perf_counter()
-        cpu_s, peak_mb = sv_weave(*arguments)
-        return name, f"{time.perf_counter() - began:.1f}", f"{cpu_s:.1f}", peak_mb
-
     with tempfile.TemporaryDirectory() as folder:
         text, targets, estimates = (Path(folder, name) for name in ("calls.txt", "targets.tsv", "estimates.tsv"))
         lines.select(pl.format("caller{}\tchr{}\t{}\tA\tT", "caller", site % 22 + 1, site * 97)).write_csv(
             text, include_header=False, quote_style="never"
         )
         rows = [
-            timed(f"select {name}", "select", text, "--budget", 2_500, "--strategy", name, "--out", targets)
+            (f"select {name}", *sv_weave("select", text, "--budget", 2_500, "--strategy", name, "--out", targets))
             for name in STRATEGIES
         ]
         drawn = pl.read_csv(targets, separator="\t")
         drawn.with_columns(
             result=pl.col("callers").str.count_matches(",") > rng.geometric(0.3, len(drawn)) - 2
         ).write_csv(targets, separator="\t")
-        rows.append(timed("estimate", "estimate", targets, "--calls", text, "--out", estimates))
-    print_table((f"{CALLS:,} calls, {CALLERS} callers, {len(lines):,} lines", "Wall, s", "CPU, s", "Peak, MB"), rows)
+        rows.append(("estimate", *sv_weave("estimate", targets, "--calls", text, "--out", estimates)))
+    print_table((f"{CALLS:,} calls, {CALLERS} callers, {len(lines):,} lines", *COSTS), rows, 1)
 
 
 def assays(shared):
@@ -162,7 +156,7 @@ def generated_genome(folder):
 
 def checked(name, fasta, variants, folder):
     variants.with_row_index("call").write_csv(folder / "targets.csv")
-    cpu_s, peak_mb = sv_weave("primers", folder / "targets.csv", "--fasta", fasta, "--out", folder / "assays.tsv")
+    _, cpu_s, peak_mb = sv_weave("primers", folder / "targets.csv", "--fasta", fasta, "--out", folder / "assays.tsv")
     reactions = pl.read_csv(folder / "assays.tsv", separator="\t").drop_nulls("assay")
     with pysam.FastxFile(str(fasta)) as records:
         contigs = {record.name: record.sequence.upper() for record in records}

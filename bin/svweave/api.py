@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import polars as pl
@@ -26,7 +27,7 @@ from svweave.methods.verification import selection
 __all__ = ["InputError", "evaluate", "fit", "fuse", "load_model", "read", "read_file", "save_model", "select"]
 
 File = str | PathLike[str]
-Source = File | pd.DataFrame
+Source: TypeAlias = File | pd.DataFrame
 
 
 def read(source: Source, *, mask: File | None = None, fasta: File | None = None) -> pd.DataFrame:

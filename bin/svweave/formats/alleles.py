@@ -49,24 +49,23 @@ def _whole(value: pl.Expr) -> pl.Expr:
 
 def read_alleles(records: pl.DataFrame) -> pl.DataFrame:
     """Add `type`, `start`, `end`, `size`, `sequence`, `strands` and the mate, to records that are no breakends."""
-    present = set(
-        records["info"].str.extract_many([f";{key}=" for keys in KEYS.values() for key in keys[1:]]).explode()
-    )
-    length = pl.col("length")
+    patterns = [f";{key}=" for keys in KEYS.values() for key in keys]
+    present = set(records["info"].str.extract_many(patterns).explode().unique())
+    length, absent = pl.col("length"), pl.lit(None, pl.String)
     own_length = length.str.contains(",", literal=True) & (pl.col("alleles") > 1)
+    place = pl.when(own_length).then(pl.col("allele") - 1).otherwise(0) if (records["alleles"] > 1).any() else 0
     table = (
         records.lazy()
         .with_columns(
-            pl.coalesce(info_text(key) for key in keys if key == keys[0] or f";{key}=" in present).alias(name)
+            pl.coalesce(*(info_text(key) for key in keys if f";{key}=" in present), absent).alias(name)
             for name, keys in KEYS.items()
         )
+        .with_columns(stop=number(pl.col("stop")), mate_pos=number(pl.col("mate_pos")), stated=number(length, place))
         .with_columns(
             symbol=pl.when(pl.col("alt").str.starts_with("<")).then("alt"),
-            stop=pl.when(own_length).then(None).otherwise(_whole(number(pl.col("stop")))),
-            length=_whole(number(length, pl.when(own_length).then(pl.col("allele") - 1).otherwise(0)))
-            .abs()
-            .replace(0, None),
-            mate_pos=pl.coalesce(_whole(number(pl.col("mate_pos"))), _whole(number(pl.col("stop")))),
+            stop=pl.when(own_length).then(None).otherwise(_whole(pl.col("stop"))),
+            length=_whole(pl.col("stated")).abs().replace(0, None),
+            mate_pos=pl.coalesce(_whole(pl.col("mate_pos")), _whole(pl.col("stop"))),
             strands=pl.coalesce(
                 pl.col("connection").replace_strict(CONNECTION_STRANDS, default=None),
                 pl.when(has_flag("INV3")).then(pl.lit("++")).when(has_flag("INV5")).then(pl.lit("--")),
@@ -82,27 +81,33 @@ def _trim_resolved(table: pl.DataFrame) -> pl.DataFrame:
     """Add what differs between resolved alleles: its `offset` from POS, the `removed` length, and `added` bases."""
     ref, alt = pl.col("ref"), pl.col("alt")
     lengths = ref.str.len_bytes(), alt.str.len_bytes()
-    resolved = (
-        pl.col("symbol").is_null()
+    table = table.with_columns(
+        resolved=pl.col("symbol").is_null()
         & (lengths[0] != lengths[1])
-        & ~pl.col("declared").is_in(["INV", "DUP", "TRA"]).fill_null(False)
-        & ~ref.str.contains(NO_BASES)
-        & ~alt.str.contains(NO_BASES)
-    )
-    second, last = ([side.str.slice(place, 1).str.to_uppercase() for side in (ref, alt)] for place in (1, -1))
-    shares_more = (pl.min_horizontal(lengths) > 1) & ((second[0] == second[1]) | (last[0] == last[1]))
-    table = table.with_columns(resolved=resolved).with_columns(
+        & ~pl.col("declared").is_in(["INV", "DUP", "TRA"]).fill_null(False),
         offset=pl.lit(0, pl.Int64),
         removed=lengths[0].cast(pl.Int64) - 1,
         added=alt.str.slice(1),
-        irregular=pl.col("resolved") & ((ref.str.head(1) != alt.str.head(1)) | shares_more),
     )
-    rows = table["irregular"].arg_true()
-    if not len(rows):
+    if not table["resolved"].any():
         return table
-    trimmed = zip(*(_trim(*pair) for pair in table[rows].select("ref", "alt").iter_rows()), strict=True)
+    first, second, last = ([side.str.slice(place, 1).str.to_uppercase() for side in (ref, alt)] for place in (0, 1, -1))
+    shares_more = (pl.min_horizontal(lengths) > 1) & ((second[0] == second[1]) | (last[0] == last[1]))
+    spelled = (
+        table.select("ref", "alt")
+        .with_row_index("row")
+        .filter(table["resolved"])
+        .with_columns(
+            garbled=ref.str.contains(NO_BASES) | alt.str.contains(NO_BASES),
+            irregular=(first[0] != first[1]) | shares_more,
+        )
+    )
+    table = table.with_columns(table["resolved"].scatter(spelled.filter("garbled")["row"], False))
+    if not len(irregular := spelled.filter("irregular", ~pl.col("garbled"))):
+        return table
+    trimmed = zip(*(_trim(*pair) for pair in irregular.select("ref", "alt").iter_rows()), strict=True)
     return table.with_columns(
-        table[name].scatter(rows, list(values))
+        table[name].scatter(irregular["row"], list(values))
         for name, values in zip(("offset", "removed", "added"), trimmed, strict=True)
     )
 

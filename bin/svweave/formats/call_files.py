@@ -12,11 +12,12 @@ from svweave.errors import InputError
 from svweave.formats.alleles import copy_numbers, read_alleles
 from svweave.formats.breakends import read_breakends, type_junctions
 from svweave.formats.fields import format_layouts, format_text, number
-from svweave.formats.records import Records
+from svweave.formats.records import MAX_ALLELES, Records
 
 MAX_POSITION = 2**31 - 2  # The most that BCF holds.
 CONTIG_NAME = re.compile(r"[0-9A-Za-z!$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*")
 TEXT_COLUMNS = ("source", "line", "allele", "id", "filter", "info", "format", "values")
+IMPLIED_GENOTYPES = {-2: "1/1", -1: "0/1", 1: "0/1", 2: "./1"}  # By the change in copy number.
 _SHARED = (*TEXT_COLUMNS, "chrom", "pos", "qual", "gt", "joint", "alleles")
 _PLACED = (*_SHARED, "type", "start", "end", "size", "mate_chrom", "mate_pos", "strands", "sequence", "dropped")
 
@@ -28,11 +29,11 @@ def read_calls(files: Sequence[Records]) -> pl.DataFrame:
     `disagrees`, when END and SVLEN do; and `dropped`, the reason why a row is no call, or else null.
     """
     records = _positions(files)
-    is_breakend = pl.col("alt").str.contains_any(["[", "]"])
+    is_breakend = records["alt"].str.contains(r"[\[\]]")
     junctions, others = _junctions(records.filter(is_breakend)), _others(records.filter(~is_breakend))
     table = pl.concat([junctions, others], how="diagonal")
     _check_contig_names(files, table)
-    return _finish(_genotypes(table))
+    return _finish(_genotypes(table)).rechunk()
 
 
 def _positions(files: Sequence[Records]) -> pl.DataFrame:
@@ -162,19 +163,24 @@ def _genotype(text: str, allele: int) -> str | None:
 
 
 def _genotypes(table: pl.DataFrame) -> pl.DataFrame:
-    stated = pl.lit(None, pl.String)
-    if len(pairs := table.select("gt", "allele").drop_nulls().unique()):
-        meanings = pl.Series([_genotype(text, allele) for text, allele in pairs.iter_rows()], dtype=pl.String)
-        table = table.join(pairs.with_columns(stated=meanings), on=["gt", "allele"], how="left")
-        stated = pl.col("stated")
-    implied = pl.col("copies").replace_strict({-2.0: "1/1", -1.0: "0/1", 1.0: "0/1"}, default=None)
-    implied = pl.when(pl.col("copies") > 1).then(pl.lit("./1")).otherwise(implied)
-    genotype = pl.coalesce(stated, implied)
+    # A file has few distinct genotypes, so each is interpreted once, for each allele that occurs with it.
+    texts = table["gt"].drop_nulls().unique()
+    key = pl.col("gt").cast(pl.Enum(texts)).to_physical().cast(pl.Int64) * (MAX_ALLELES + 1) + pl.col("allele")
+    keys, names = table.select(key).to_series(), texts.to_list()
+    meanings = {
+        code: _genotype(names[code // (MAX_ALLELES + 1)], code % (MAX_ALLELES + 1))
+        for code in keys.drop_nulls().unique()
+    }
+    stated = keys.replace_strict(meanings, default=None, return_dtype=Genotype)
+    implied = (
+        table["copies"].clip(-3, 2).cast(pl.Int8).replace_strict(IMPLIED_GENOTYPES, default=None, return_dtype=Genotype)
+    )
+    genotype = pl.lit(stated.fill_null(implied))
     # Among several samples, only a genotype, a copy number or GRIDSS's own QUAL for the sample ties a record to it.
     supported = pl.lit(False)
     if table["joint"].any():
         supported = (number(format_text("QUAL", format_layouts(table))) > 0).fill_null(False)
-    return table.with_columns(genotype=genotype.cast(Genotype), unclaimed=genotype.is_null() & ~supported)
+    return table.with_columns(genotype=genotype, unclaimed=genotype.is_null() & ~supported)
 
 
 def _finish(table: pl.DataFrame) -> pl.DataFrame:
@@ -215,7 +221,7 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _check_contig_names(files: Sequence[Records], table: pl.DataFrame) -> None:
-    usable = table.filter(pl.col("dropped").is_null())
+    usable = table.select("source", "line", "chrom", "mate_chrom").filter(table["dropped"].is_null())
     for column in ("chrom", "mate_chrom"):
         if names := [name for name in usable[column].drop_nulls().unique() if name != "." and not is_contig(name)]:
             bad = usable.filter(pl.col(column).is_in(names)).sort("source", "line").row(0, named=True)

@@ -1,5 +1,6 @@
 """Evidence that most callers report, under whichever key each uses. This is what serves a caller never trained on."""
 
+import numpy as np
 import polars as pl
 
 from svweave.formats.fields import format_layouts
@@ -30,23 +31,23 @@ SOURCES: dict[str, tuple[tuple[str, ...], ...]] = {
     "mapping_quality": (("INFO/MAPQ/0",), ("INFO/MQ/0",), ("FORMAT/MAPQP/0",)),
     "uncertainty_bp": (("INFO/CIPOS/1", "-INFO/CIPOS/0"),),
 }
-SURVEYED_RECORDS = 500
+SURVEYED_RECORDS = 200
 # TIDDIT's name for an inverted junction where depth is raised. Other callers call that junction an inversion.
 INVERTED_DUPLICATION = ";SVTYPE=DUP:INV;"
 
 
 def common_fields(records: pl.DataFrame) -> dict[str, tuple[str, ...]]:
     """For each measure that this caller reports, the fields to add up."""
-    surveyed = records.gather_every(len(records) // SURVEYED_RECORDS + 1)
+    surveyed = records.select("info", "format")[np.arange(0, len(records), len(records) // SURVEYED_RECORDS + 1)]
     info_keys = {name.split("/")[1] for sums in SOURCES.values() for terms in sums for name in terms if "INFO/" in name}
-    text = surveyed["info"].str.join().item()
+    text = "".join(surveyed["info"])
     present = {f"INFO/{key}" for key in info_keys if f";{key}=" in text}
     present |= {f"FORMAT/{key}" for layout in format_layouts(surveyed) for key in layout.split(":")}
     chosen = {}
     for measure, sums in SOURCES.items():
         if usable := [terms for terms in sums if all(name.lstrip("-").rpartition("/")[0] in present for name in terms)]:
             chosen[measure] = usable[0]
-    if records["info"].str.contains(INVERTED_DUPLICATION, literal=True).any():
+    if "INFO/LTE" in present or INVERTED_DUPLICATION in text:
         chosen["inverted"] = (f"FLAG/{INVERTED_DUPLICATION.strip(';')}",)
     return chosen
 

@@ -111,7 +111,7 @@ def _trace(loaded: Loaded, fusion: Fusion, records: pl.DataFrame) -> pl.DataFram
 
 
 def set_aside_others(folder: Path, samples: Collection[str]) -> list[str]:
-    """Move the results of an earlier run's other samples into a subfolder, so that runs never mix. Return their names."""
+    """Move an earlier run's other samples into a subfolder, so that runs never mix. Return their names."""
     others = sorted({path.name.removesuffix(SUMMARY) for path in folder.glob(f"*{SUMMARY}")} - set(samples))
     others = [name for name in others if (folder / (name + TRACE)).exists()]
     for name in others:
@@ -138,7 +138,7 @@ def read_fused_vcf(path: Path) -> pl.DataFrame:
     table = read_calls([records]).sort("line").with_columns(callers=info_text("CALLERS"))
     if len(foreign := table.filter(pl.col("callers").is_null() | pl.col("dropped").is_not_null())):
         raise InputError(
-            f"{path}, line {foreign['line'][0]}: not a record that `sv-weave fuse` wrote. Move the file out of the folder."
+            f"{path}, line {foreign['line'][0]}: not a record that `sv-weave fuse` wrote. Move the file away."
         )
     return table.with_columns(
         sample=pl.lit(records.sample or path.name.removesuffix(VCF)),

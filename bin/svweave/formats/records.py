@@ -37,20 +37,23 @@ def read_records(path: Path, sample: str | None = None, *, sites_only: bool = Fa
     data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     if data.startswith(b"BCF"):
         data = _bcf_as_text(path)
-    if found := COLUMN_LINE.search(data):
-        header, body = data[: found.start()].decode(errors="replace"), data[found.end() + 1 :]
-        names, first_line = found[0].decode(errors="replace").rstrip().split("\t"), header.count("\n") + 2
-        _check_header(path, header, names)
-    else:
-        header, body, names, first_line = "", _native_body(path, data, sample), COLUMNS, 1
+    if not (found := COLUMN_LINE.search(data)):
+        data = _native_as_vcf(path, data, sample)
+    header_end, columns_end = found.span() if found else (0, data.index(b"\n"))
+    header, names = (
+        data[:header_end].decode(errors="replace"),
+        data[header_end:columns_end].decode(errors="replace").rstrip().split("\t"),
+    )
+    _check_header(path, header, names)
     name, columns, joint = _sample_columns(path, [] if sites_only else names[9:], sample)
     # A file that was cut short may still hold this sample's column on its last line.
-    if joint and (tail := body[body.rfind(b"\n") + 1 :]).strip() and tail.count(b"\t") < len(names) - 1:
-        raise _short_record(path, first_line + body.count(b"\n"))
-    table = _split_columns(path, body, columns, first_line)
+    if joint and (tail := data[data.rfind(b"\n") + 1 :]).strip() and tail.count(b"\t") < len(names) - 1:
+        raise _short_record(path, data.count(b"\n") + 1)
+    skipped = header.count("\n")
+    table = _split_columns(path, data, skipped, columns, first_line=skipped + 2 if found else 1)
     lengths = ((contig, int(length or 0)) for contig, length in CONTIG_LINE.findall(header))
     contigs = {contig: length if 0 < length < UNKNOWN_LENGTH else None for contig, length in lengths}
-    table = _split_alleles(path, table, columns).with_columns(joint=pl.lit(joint))
+    table = _split_alleles(path, table, columns, joint)
     return Records(path, name if found else None, contigs, table)
 
 
@@ -65,7 +68,7 @@ def _bcf_as_text(path: Path) -> bytes:
         raise InputError(f"{path}: the BCF is truncated or damaged ({error}). Copy or make it again.") from None
 
 
-def _native_body(path: Path, data: bytes, sample: str | None) -> bytes:
+def _native_as_vcf(path: Path, data: bytes, sample: str | None) -> bytes:
     if not data.strip():
         raise InputError(
             f"{path}: the file is empty, as when a caller crashes. Run it again, leave its row out if it did not run, "
@@ -77,7 +80,7 @@ def _native_body(path: Path, data: bytes, sample: str | None) -> bytes:
             f"{path}: no #CHROM line, and not a caller's table that sv-weave knows. Give the caller's VCF or BCF, "
             "as UTF-8 text with its header and Unix or Windows line ends."
         )
-    return "\n".join(lines).encode()
+    return "\n".join(["\t".join(COLUMNS), *lines, ""]).encode()
 
 
 def _check_header(path: Path, header: str, names: list[str]) -> None:
@@ -101,18 +104,27 @@ def _sample_columns(path: Path, names: list[str], sample: str | None) -> tuple[s
     return chosen, [9 + index for index, owner in enumerate(owners) if owner == chosen], True
 
 
-def _split_columns(path: Path, body: bytes, columns: list[int], first_line: int) -> pl.DataFrame:
+def _split_columns(path: Path, data: bytes, skipped: int, columns: list[int], first_line: int) -> pl.DataFrame:
     names = [*FIXED, "format", *map(str, range(9, max(columns, default=8) + 1))]
-    # The leading line tells the parser how many columns there are, however short the first record is.
-    table = pl.read_csv(
-        "\t".join(names).encode() + b"\n" + body,
-        columns=[*FIXED, "format", *map(str, columns)],
-        separator="\t",
-        quote_char=None,
-        infer_schema=False,
-        truncate_ragged_lines=True,
-        encoding="utf8-lossy",
-    ).with_row_index("line", first_line)
+    # Read from the #CHROM line, which tells the parser how many columns there are however short the first record is.
+    table = (
+        pl.scan_csv(
+            data,
+            skip_lines=skipped,
+            has_header=False,
+            schema=dict.fromkeys(names, pl.String),
+            separator="\t",
+            quote_char=None,
+            truncate_ragged_lines=True,
+            extra_columns="ignore",
+            missing_columns="insert",
+            encoding="utf8" if data.isascii() else "utf8-lossy",
+        )
+        .select(*FIXED, "format", *map(str, columns))
+        .collect()
+        .slice(1)
+        .with_row_index("line", first_line)
+    )
     last = str(columns[-1]) if columns else "info"
     if not table[last].has_nulls() and not table["chrom"].has_nulls():
         return table
@@ -130,9 +142,9 @@ def _short_record(path: Path, line: int) -> InputError:
     )
 
 
-def _split_alleles(path: Path, table: pl.DataFrame, columns: list[int]) -> pl.DataFrame:
+def _split_alleles(path: Path, table: pl.DataFrame, columns: list[int], joint: bool) -> pl.DataFrame:
     """One row for each allele, with the values of the first column that carries it, or else has a genotype."""
-    one = pl.lit(1, pl.UInt32)
+    allele = alleles = pl.lit(1, pl.UInt32)
     if table["alt"].str.contains(",", literal=True).any():
         table = table.with_columns(pl.col("alt").fill_null("").str.split(","))
         table = table.with_columns(alleles=pl.col("alt").list.len())
@@ -140,12 +152,14 @@ def _split_alleles(path: Path, table: pl.DataFrame, columns: list[int]) -> pl.Da
             raise InputError(f"{path}, line {lines[0]}: over the limit of {MAX_ALLELES:,} ALT alleles. Split it.")
         numbers = pl.int_ranges(1, pl.col("alleles") + 1, dtype=pl.UInt32)
         table = table.with_columns(allele=numbers).explode("alt", "allele").with_columns(pl.col("alt").replace("", "."))
-    else:
-        table = table.with_columns(alleles=one, allele=one)
+        allele, alleles = pl.col("allele"), pl.col("alleles")
     cells = [pl.col(str(column)) for column in columns] or [pl.lit(None, pl.String)]
     if len(cells) > 1:
-        indices = [cell.str.extract(r"^([^:]*)").str.extract_all(r"\d+") for cell in cells]
-        carrying = [found.list.contains(pl.col("allele").cast(pl.String)) for found in indices]
-        typed = [found.list.len() > 0 for found in indices]
+        genotypes = [cell.str.split_exact(":", 0).struct[0].str.replace_all("|", "/", literal=True) for cell in cells]
+        wanted = pl.format("/{}/", allele)
+        carrying = [pl.format("/{}/", text).str.contains(wanted, literal=True) for text in genotypes]
+        typed = [text.str.strip_chars("./") != "" for text in genotypes]
         cells = [pl.when(test).then(cell) for test, cell in zip(carrying + typed, cells * 2, strict=True)] + cells
-    return table.select(*FIXED, "format", "line", "allele", "alleles", values=pl.coalesce(cells))
+    return table.select(
+        *FIXED, "format", "line", allele=allele, alleles=alleles, values=pl.coalesce(cells), joint=joint
+    )

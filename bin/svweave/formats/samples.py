@@ -16,7 +16,7 @@ from svweave.formats.call_files import is_contig, read_calls
 from svweave.formats.common_fields import common_fields, respell_keys
 from svweave.formats.contig_names import Contigs, agree_on_contigs, respell, used_contigs
 from svweave.formats.fields import extract_fields, find_fields
-from svweave.formats.records import Records, read_records
+from svweave.formats.records import MAX_ALLELES, Records, read_records
 from svweave.formats.reference import Reference
 from svweave.formats.sheet import TRUTH, SampleFiles, check_name, read_sheet
 from svweave.methods import filters
@@ -103,7 +103,10 @@ def _load(files: SampleFiles, sources: list[Records], inputs: Inputs, fields: Fi
     calls = np.full(len(table), -1)
     calls[kept.to_numpy()] = vote_of_row
     trace = table.select("caller", "source", "line", "allele", "id", "dropped", call=pl.Series(calls)).filter(~is_truth)
-    trace = trace.with_columns(call=pl.when(pl.col("call") >= 0).then("call")).sort("source", "line", "allele")
+    trace = trace.with_columns(call=pl.when(pl.col("call") >= 0).then("call"))
+    trace = trace.sort(
+        (pl.col("source").cast(pl.Int64) * 2**32 + pl.col("line")) * (MAX_ALLELES + 1) + pl.col("allele")
+    )
 
     records = votes.filter(~is_truth).with_row_index("call")
     sample = Sample(files.name, names, records.select(CALL_COLUMNS.names()), contigs)
@@ -202,5 +205,9 @@ def _read_fields(
     for name, low, high in zip(names, bounds, bounds[1:], strict=False):
         own = respell_keys(scored[low:high])
         wanted = find_fields(own) if fields == "all" else fields.get(name, ())
-        tables[name] = extract_fields(own, wanted, common_fields(own))
+        common = common_fields(own)
+        # A caller with a forest of its own is spared the common fields: only which of them it has still matters.
+        spared = [measure for measure in common if measure != "inverted"] if wanted and fields != "all" else []
+        table = extract_fields(own, wanted, {measure: common[measure] for measure in common if measure not in spared})
+        tables[name] = table.with_columns(pl.lit(None, pl.Float32).alias(measure) for measure in spared)
     return tables

@@ -1,8 +1,10 @@
 """VCF 4.2 as we write it: one ALT a record, every key declared, bgzipped and indexed."""
 
 import errno
+import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -51,6 +53,7 @@ def header(contigs: Mapping[str, int | None], lines: Sequence[str], samples: Seq
     )
 
 
+@cache
 def escape(text: str) -> str:
     """Percent-encode users' text for an INFO value; `urllib.parse.unquote` reverses it."""
     return quote(text, safe="")
@@ -94,7 +97,9 @@ def with_site_columns(table: pl.DataFrame, reference: Reference | None) -> pl.Da
 
 
 def as_lines(table: pl.DataFrame, *, header: bool = False) -> bytes:
-    return table.write_csv(include_header=header, separator="\t", quote_style="never", null_value=".").encode()
+    lines = io.BytesIO()
+    table.write_csv(lines, include_header=header, separator="\t", quote_style="never", null_value=".")
+    return lines.getvalue()
 
 
 def check_vcf_name(path: Path) -> None:

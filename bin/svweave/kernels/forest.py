@@ -1,6 +1,6 @@
 """Boosted trees as plain numbers, and a fast way to add them up.
 
-Evaluation follows QuickScorer (Lucchese et al., SIGIR 2015). Number a tree's leaves from left to right. A split
+Evaluation uses the idea known as QuickScorer. Number a tree's leaves from left to right. A split
 that a row fails rules out the leaves of its left branch, and the row ends in the first leaf that is left. So for each
 feature, one table lookup gives what it rules out in every tree at once, and no tree is ever walked.
 """

@@ -39,18 +39,20 @@ def claim_neighbours(ranks: Ints, first: Ints, second: Ints) -> Ints:
     """
     leads = ranks[first] < ranks[second]
     better, worse = np.where(leads, first, second), np.where(leads, second, first)
-    # The follower of an item that nothing outranks can never lead, which leaves the loop little to do in a pile.
-    outranked, led = np.zeros((2, len(ranks)), bool)
+    # The neighbour of an item that nothing outranks is sure to be claimed, which leaves the loop little to settle.
+    outranked, claimed = np.zeros((2, len(ranks)), bool)
     outranked[worse] = True
-    led[worse[~outranked[better]]] = True
-    better, worse = better[~led[better]], worse[~led[better]]
-    order = np.argsort(ranks[better])
-    claimed: dict[int, int] = {}
-    for leader, follower in zip(better[order].tolist(), worse[order].tolist(), strict=True):
-        if leader not in claimed and follower not in claimed:
-            claimed[follower] = leader
-    leaders = np.arange(len(ranks))
-    leaders[list(claimed)] = list(claimed.values())
+    claimed[worse[~outranked[better]]] = True
+    open_pairs = np.flatnonzero(~claimed[better] & ~claimed[worse])
+    open_pairs = open_pairs[np.argsort(ranks[better[open_pairs]])]
+    followers: set[int] = set()
+    for leader, follower in zip(better[open_pairs].tolist(), worse[open_pairs].tolist(), strict=True):
+        if leader not in followers:
+            followers.add(follower)
+    claimed[list(followers)] = True
+    leaders, by_leader = np.arange(len(ranks)), np.flatnonzero(~claimed[better])
+    firsts = by_leader[best_of_groups(worse[by_leader], -ranks[better[by_leader]])]
+    leaders[worse[firsts]] = better[firsts]
     return leaders
 
 
@@ -63,5 +65,8 @@ def rank_by(*keys: np.ndarray) -> Ints:
 
 def best_of_groups(groups: Ints, scores: np.ndarray) -> Ints:
     """The index of the highest score in each group, by rising group; ties go to the first."""
-    order = np.lexsort((-scores, groups))
-    return order[np.diff(groups[order], prepend=-1) != 0]
+    highest = np.full(groups.max(initial=-1) + 1, -np.inf)
+    np.maximum.at(highest, groups, scores.astype(float))
+    winners, firsts = np.flatnonzero(scores == highest[groups]), np.full(len(highest), len(groups))
+    np.minimum.at(firsts, groups[winners], winners)
+    return firsts[firsts < len(groups)]

@@ -22,6 +22,7 @@ from svweave.methods.evidence.model import CallerModel
 
 FOLDS = 3
 MAX_FIELDS = 10
+MIN_IMPORTANCE = 0.01
 MAX_GENERIC_CALLS = 8_000  # From each caller, so that a noisy one does not speak for all.
 SURVEY = Capacity(trees=30, leaves=16, learning_rate=0.3, bins=63)
 OWN = Capacity(trees=120, leaves=32, learning_rate=0.25, bins=1000, min_leaf=5, damping=1)
@@ -61,11 +62,16 @@ def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: i
     names = sorted(columns - {"call", "copy_number", "inverted", *COMMON_FIELDS})
     features, real, folds = _stack((lesson, caller, own_features(lesson.scene, caller, names)) for lesson in lessons)
     fixed = len(CALL_FEATURES) + 1
-    positions = np.concatenate([_assessed_starts(lesson, caller) for lesson in lessons])
-    usable = [row for row in range(fixed, len(features)) if _is_evidence(features[row], positions)]
+    positions = np.concatenate([_assessed(lesson, caller, "start") for lesson in lessons])
+    sizes = np.concatenate([_assessed(lesson, caller, "size") for lesson in lessons])
+    # Of fields that repeat each other, as INFO and FORMAT often do, one is enough.
+    distinct = {features[row].tobytes(): row for row in reversed(range(fixed, len(features)))}
+    usable = [row for row in sorted(distinct.values()) if _is_evidence(features[row], positions, sizes)]
     survey = train_forest(features[[*range(fixed), *usable]], real, SURVEY, seed)
     gains = _importance(survey)[fixed:]
-    rows = sorted(usable[index] for index in np.argsort(-gains, kind="stable")[:MAX_FIELDS] if gains[index] > 0)
+    rows = sorted(
+        usable[index] for index in np.argsort(-gains, kind="stable")[:MAX_FIELDS] if gains[index] > MIN_IMPORTANCE
+    )
     features = features[[*range(fixed), *rows]]
     if portable:  # Another version of the caller may lack a field.
         optional = features[len(CALL_FEATURES) :]
@@ -76,25 +82,30 @@ def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: i
 
 
 def _importance(forest: Forest) -> np.ndarray:
-    """Splits on each feature, those of early trees counting most."""
-    return np.bincount(np.array(forest.feature, int), 1 / (3 + np.array(forest.tree)), forest.width)
+    """Each feature's share of the splits, those of early trees counting most."""
+    weights = 1 / (3 + np.array(forest.tree))
+    return np.bincount(np.array(forest.feature, int), weights / weights.sum(), forest.width)
 
 
-def _assessed_starts(lesson: Lesson, caller: str) -> Ints:
+def _assessed(lesson: Lesson, caller: str, column: str) -> Ints:
     block = lesson.scene.block(caller)
-    return lesson.scene.sample.calls["start"].to_numpy()[lesson.scene.rows[block]][lesson.labels.assessed[block]]
+    return (
+        lesson.scene.sample.calls[column]
+        .fill_null(0)
+        .to_numpy()[lesson.scene.rows[block]][lesson.labels.assessed[block]]
+    )
 
 
-def _is_evidence(values: Floats, starts: Ints) -> bool:
-    """False for a field that is constant, or that is a position under a name of the caller's own."""
+def _is_evidence(values: Floats, starts: Ints, sizes: Ints) -> bool:
+    """False for a field that is constant, repeats the size, or is a position under a name of the caller's own."""
     given = values != MISSING
-    if not given.any() or values.min() == values.max():
+    if not given.any() or values.min() == values.max() or np.mean(np.abs(np.abs(values) - sizes)[given] <= 1) > 0.98:
         return False
     return bool(np.mean(np.abs(values[given] - starts[given]) < 0.1 * starts[given]) < 0.5)
 
 
 def train_generic(lessons: Sequence[Lesson], callers: Sequence[str], seed: int) -> tuple[Forest, dict[str, Forest]]:
-    """The forest for unknown callers, and for each caller one that never saw it, to show how such scores mislead."""
+    """The forest for unknown callers; and for each caller one that never saw it, to show how such scores err."""
     random = np.random.default_rng(seed)
     parts = []
     for index, caller in enumerate(callers):

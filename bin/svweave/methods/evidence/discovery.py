@@ -105,7 +105,7 @@ def _whole_inversions(scene: Scene, events: Ints) -> np.ndarray:
 
 
 def event_sites(scene: Scene, events: Ints, ends: Ints, scores: Floats, tandem_as_insertion: bool) -> pl.DataFrame:
-    """SITE_COLUMNS of each event. An insertion takes its sequence, or failing that its length, from any of its calls."""
+    """SITE_COLUMNS of each event. An insertion takes its sequence, or else its length, from any of its calls."""
     calls = scene.sample.calls.select(SITE_COLUMNS)[scene.rows]
     is_chosen = np.zeros(len(events))
     is_chosen[ends] = 1

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from svweave.calls import Sample
 from svweave.kernels.forest import Floats, expit
 from svweave.kernels.intervals import CONTIG_STRIDE, Ints, covered_bases
+from svweave.kernels.pairs import best_of_groups
 from svweave.methods.events import caller_numbers
 from svweave.methods.matching import DEL, DUP, EXACT_BP, INV, MATCH_OVERLAP, Pairs, Spans, similar_pairs
 
@@ -240,11 +241,11 @@ def _best_partners(scene: Scene, view: View, chosen: Ints) -> tuple[Ints, Floats
     pairs = pairs.where(scene.callers[pairs.first] != scene.callers[pairs.second])
     calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
     overlaps, distances = np.tile(pairs.overlap, 2), np.tile(pairs.distance, 2)
-    order = np.argsort(overlaps, kind="stable")
-    order = order[column[calls[order]] >= 0]
+    order = np.flatnonzero(column[calls] >= 0)
+    order = order[best_of_groups(scene.callers[others[order]] * len(chosen) + column[calls[order]], overlaps[order])]
     shape, cells = (len(view.running), len(chosen)), (scene.callers[others[order]], column[calls[order]])
     partner, overlap, distance = np.full(shape, -1), np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    partner[cells], overlap[cells], distance[cells] = others[order], overlaps[order], distances[order]  # The last wins.
+    partner[cells], overlap[cells], distance[cells] = others[order], overlaps[order], distances[order]
     return partner, overlap, distance
 
 

@@ -61,7 +61,7 @@ class Calibration:
         if min_recall is not None:
             reached = np.flatnonzero(true >= min_recall * true[-1])
             return replace(self, cutoff=float(np.r_[probabilities, 0][reached[0] + 1]))
-        # With calibrated probabilities, F1 is greatest at a cutoff of half that F1 (Lipton et al. 2014).
+        # With calibrated probabilities, F1 is greatest at a cutoff of half that F1.
         best_f1 = np.max(2 * true / np.maximum(accepted + true[-1] + self.missed, 1))
         return replace(self, cutoff=max(round(float(best_f1) / 2, 4), MIN_CUTOFF))
 

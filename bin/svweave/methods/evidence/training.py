@@ -235,7 +235,7 @@ def _calibrate(kind: str, exercises: Sequence[Exercise], events: Sequence[pl.Dat
         assert sample.truth is not None
         countable = sample.truth["type"].is_in(rivals).to_numpy() & in_assessed_region(sample.truth, sample)
         variants += countable.sum() * exercise.included.sum() / max(len(exercise.included), 1)
-    found = pooled.filter(pl.col("kind").is_in(rivals))["real"].sum()
+    found = len(pooled.filter(pl.col("kind").is_in(rivals), "real"))
     missed = max(variants - found, 0) * true.sum() / max(found, 1)
     return Calibration(
         KNOTS.tolist(), curve.round(5).tolist(), counts.astype(float).tolist(), float(missed), 0

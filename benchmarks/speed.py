@@ -1,0 +1,125 @@
+"""Time every command and the pipeline on small and large inputs, and `fuse` beside SURVIVOR.
+
+For `cohort` beside SURVIVOR, see cohort.py. Run this on an otherwise idle machine.
+"""
+
+import csv
+import gzip
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import COSTS, measure, print_table, run_parts, survivor_command, sv_weave
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+REPEATS = 5
+SIMULATE = "import sys, pathlib; sys.path.append(sys.argv[1]); from simulation.calls import write_calls as write; "
+LARGE_GENOME = {f"chr{number}": 6_000_000 for number in range(1, 5)}
+
+
+def rows_of(sheet):
+    with sheet.open() as file:
+        return [(row["sample"], row["caller"], sheet.parent / row["vcf"]) for row in csv.DictReader(file)]
+
+
+def beside_survivor(shared):
+    """The median of runs taken in turn. SURVIVOR gets uncompressed PASS records, and runs two samples at once."""
+    rows = []
+    for cohort in ("g1kp3", "hgsvc2"):
+        with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(2) as pool:
+            folder, data, samples = Path(name), shared / "data" / cohort, {}
+            for sample, caller, path in rows_of(data / "test.csv"):
+                samples.setdefault(sample, {})[caller] = path
+                (folder / sample).mkdir(exist_ok=True)
+            commands = [survivor_command(files, folder / sample) for sample, files in samples.items()]
+            fit = sv_weave("fit", data / "train.csv", "--out", folder / "model.json")
+            fuse, runs = ("fuse", data / "test.csv", "--outdir", folder / "fused"), []
+            for _ in range(REPEATS):
+                started = time.perf_counter()
+                list(pool.map(lambda command: measure(*command), commands))
+                theirs = time.perf_counter() - started
+                runs.append((theirs, sv_weave(*fuse)[0], *sv_weave(*fuse, "--model", folder / "model.json")))
+            rows.append([cohort, len(samples), *map(statistics.median, zip(*runs, strict=True)), *fit])
+    fused = ["Shipped model, wall s", *(f"Own model, {cost}" for cost in COSTS)]
+    print_table(["Sheet", "Samples", "SURVIVOR, wall s", *fused, *(f"`fit`, {cost}" for cost in COSTS)], rows, 2)
+
+
+def simulate(folder, **settings):
+    """In a process of its own, whose memory then counts in no later peak."""
+    measure(
+        sys.executable, "-c", f"{SIMULATE}write(pathlib.Path(sys.argv[2]), **{settings})", REPOSITORY / "tests", folder
+    )
+    return folder / "sheet.csv", folder / "sheet.csv", folder / "reference.fa"
+
+
+def steps(folder, train, test, fasta):
+    """Each command's arguments, to run in `folder` in this order."""
+    files = rows_of(test)
+    yield "normalize", max((path for *_, path in files), key=os.path.getsize), "--out", "normalized.vcf.gz"
+    yield "fit", train, "--out", "model.json"
+    yield "fuse", test, "--model", "model.json", "--outdir", "fused"
+    fused = sorted(folder.glob("fused/*.vcf.gz"))
+    yield "cohort", *fused, "--out", "cohort.vcf.gz"
+    sv_weave("cohort", *fused, "--part", "1/1", "--out", "part.vcf.gz", cwd=folder)
+    yield "cohort-join", "part.vcf.gz", "--out", "joined.vcf.gz"
+    yield "select", "fused", "--budget", 250, "--out", "targets.tsv"
+    header, *targets = (line.split("\t") for line in (folder / "targets.tsv").read_text().splitlines())
+    filled = [header, *([row[0], row[header.index("accepted")], *row[2:]] for row in targets)]
+    (folder / "results.tsv").write_text("".join("\t".join(row) + "\n" for row in filled))
+    yield "estimate", "results.tsv", "--calls", "fused", "--out", "estimates.tsv"
+    yield "plan", "fused", "--out", "plan.tsv", "--plot", "plan.png"
+    yield "update", "model.json", "--results", "results.tsv", "--calls", "fused", "--out", "updated.json"
+    yield "evaluate", train, "--model", "model.json", "--outdir", "evaluation"
+    yield "diagnose", test, "--model", "model.json", "--outdir", "diagnosis"
+    yield "report", "fused", "--cohort", "cohort.vcf.gz", "--evaluation", "evaluation", "--out", "report.html"
+    (folder / "old").mkdir()
+    for sample, _, path in {row[0]: row for row in files}.values():
+        shutil.copy(path, folder / "old" / f"{sample}_S18.vcf")
+    yield "import-fusorsv", "old", "--out", "imported.csv"
+    if fasta:
+        yield "primers", "targets.tsv", "--fasta", fasta, "--out", "assays.tsv"
+        (folder / "same.chain").write_text(identity_chain(folder / "cohort.vcf.gz"))
+        yield "liftover", "cohort.vcf.gz", "--chain", "same.chain", "--fasta", fasta, "--out", "lifted.vcf.gz"
+
+
+def identity_chain(vcf):
+    with gzip.open(vcf, "rt") as lines:
+        contigs = [line[13:-2].split(",length=") for line in lines if line.startswith("##contig")]
+    side = "{0} {1} + 0 {1}"
+    return "".join(f"chain 1 {side} {side} {n}\n{{1}}\n\n".format(*contig) for n, contig in enumerate(contigs, 1))
+
+
+def pipeline(folder, train, test, fasta):
+    rows = dict.fromkeys(",".join(map(str, row)) for sheet in (train, test) for row in rows_of(sheet))
+    (folder / "all.csv").write_text("\n".join(["sample,caller,vcf", *rows]))
+    reference = ("--fasta", fasta) if fasta else ()
+    nextflow = Path(sys.executable).with_name("nextflow")
+    return measure(nextflow, "run", REPOSITORY, "--input", "all.csv", *reference, "--outdir", "run", cwd=folder)
+
+
+def commands(shared):
+    data = shared.resolve() / "data/g1kp3"
+    inputs = {
+        "Demo": simulate,
+        "60 generated samples, 24 Mb": lambda folder: simulate(folder, samples=60, contigs=LARGE_GENOME),
+        "g1kp3": lambda _: (data / "train.csv", data / "test.csv", None),
+    }
+    cells = {}
+    for label, make in inputs.items():
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            sheets = make(folder / "data")
+            costs = {step[0]: sv_weave(*step, cwd=folder) for step in steps(folder, *sheets)}
+            costs |= {"--help": sv_weave("--help"), "pipeline": pipeline(folder, *sheets)}
+        for command, (wall_s, _, peak_mb) in costs.items():
+            cells.setdefault(command, dict.fromkeys(inputs, "-"))[label] = f"{wall_s:.2f} s, {peak_mb} MB"
+    print_table(["Command", *inputs], ([f"`{command}`", *row.values()] for command, row in cells.items()))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, beside_survivor, commands)
