@@ -29,11 +29,11 @@ workflow DISCOVER {
         options.subMap(['min_precision', 'min_recall']),
         ch_core,
     )
-    ch_fused = GATHER(FUSE.out.folder.toSortedList(), ch_core)
+    ch_fused = GATHER(FUSE.out.folder.collect(sort: true), ch_core)
 
     ch_parts = ch_samples.flatMap { all -> cohortParts(all.size(), options.cohort_part_size) }
     COHORT_PART(ch_parts, ch_fused, ch_reference, options.subMap(['missing']), ch_core)
-    COHORT_JOIN(COHORT_PART.out.vcf.toSortedList { vcf -> vcf.name }, ch_cohort_name, ch_core)
+    COHORT_JOIN(COHORT_PART.out.vcf.collect(sort: { vcf -> vcf.name }), ch_cohort_name, ch_core)
 
     // A model is never scored on the samples that it was fitted to, and holding some out takes at least two.
     ch_assessed = ch_samples
