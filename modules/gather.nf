@@ -12,8 +12,8 @@ process GATHER {
 
     script:
     """
-    mkdir fused
-    for batch in batch*; do cp -RL \$batch/. fused; done
+    mkdir -p fused
+    for batch in batch*; do cp \$batch/* fused; done
     """
 
     stub:

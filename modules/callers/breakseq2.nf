@@ -15,6 +15,7 @@ process BREAKSEQ2 {
 
     script:
     """
+    rm -rf scratch
     run_breakseq2.py --reference reference.fa --bams ${meta.id}.bam --sample ${meta.id} --bplib_gff library.gff \\
         --bwa "\$(command -v bwa)" --samtools "\$(command -v samtools)" --nthreads ${task.cpus} --work scratch ${task.ext.args ?: ''}
     mv scratch/breakseq.vcf.gz breakseq2.vcf.gz

@@ -16,6 +16,7 @@ process CNVNATOR {
 
     script:
     """
+    rm -rf depth.root
     export OMP_NUM_THREADS=${task.cpus}
     bin_bp=${task.ext.args ?: 150}
     cnvnator -root depth.root -tree ${meta.id}.bam

@@ -16,6 +16,7 @@ process CNVPYTOR {
 
     script:
     """
+    rm -rf depth.pytor
     run-cnvpytor ${meta.id}.bam reference.fa --sex ${meta.sex} --threads ${task.cpus} ${task.ext.args ?: ''} > cnvpytor.tsv
     ${headerIfEmpty('cnvpytor.tsv')}
     rm depth.pytor

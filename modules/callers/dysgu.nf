@@ -17,10 +17,11 @@ process DYSGU {
 
     script:
     """
+    rm -rf scratch
     dysgu run --procs ${task.cpus} --clean ${exclude ? "--exclude ${exclude}" : ''} ${task.ext.args ?: ''} \\
         -o dysgu.vcf reference.fa scratch ${meta.id}.bam 2>&1 | tee log.txt >&2
     if grep -qE 'No (reads|events) found' log.txt; then ${headerIfEmpty('dysgu.vcf')}; fi
-    gzip dysgu.vcf
+    gzip -f dysgu.vcf
     """
 
     stub:

@@ -15,6 +15,7 @@ process GRIDSS {
 
     script:
     """
+    rm -rf scratch gridss.vcf.gz* reference.fa.{amb,ann,bwt,pac,sa,alt,img,dict,gridsscache,lock}
     for file in bwa/*; do ln -s "\$file" "reference.fa.\${file##*.}"; done
     gridss --reference reference.fa --output gridss.vcf.gz --workingdir scratch --assembly scratch/assembly.bam \\
         --threads ${Math.min(task.cpus, 8)} --jvmheap ${Math.min(task.memory.toMega() * 0.75 as Integer, 31000)}m \\

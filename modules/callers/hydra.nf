@@ -15,6 +15,7 @@ process HYDRA {
 
     script:
     """
+    rm -rf *.assembled *.punted
     printf 'sample\\t%s\\n' ${meta.id}.bam > stub.txt
     hydra-multi.sh run -t ${task.cpus} -p 150 ${task.ext.args ?: ''} -o sample stub.txt 2> errors.txt
 

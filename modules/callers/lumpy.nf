@@ -18,7 +18,7 @@ process LUMPY {
     lumpy_filter -f reference.fa ${meta.id}.bam split.bam discordant.bam ${task.cpus}
     lumpyexpress -B ${meta.id}.bam -S split.bam -D discordant.bam -R reference.fa -o lumpy.vcf \\
         ${exclude ? "-x ${exclude}" : ''} ${task.ext.args ?: ''}
-    gzip lumpy.vcf
+    gzip -f lumpy.vcf
     rm split.bam discordant.bam
     """
 

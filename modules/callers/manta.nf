@@ -14,6 +14,7 @@ process MANTA {
 
     script:
     """
+    rm -rf scratch regions.bed.gz.tbi
     # Manta takes the regions to call: the gaps between the excluded ones, which are sorted and merged.
     libexec=\$(dirname "\$(readlink -f "\$(command -v configManta.py)")")/../libexec
     awk -v OFS='\\t' 'FILENAME != "reference.fa.fai" { if (\$2 > done[\$1]) print \$1, done[\$1] + 0, \$2; done[\$1] = \$3; next }

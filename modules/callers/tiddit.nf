@@ -14,9 +14,10 @@ process TIDDIT {
 
     script:
     """
+    rm -rf tiddit_tiddit
     tiddit --sv --skip_assembly --min_contig 1000 --threads ${task.cpus} ${task.ext.args ?: ''} \\
         --bam ${meta.id}.bam --ref reference.fa -o tiddit
-    gzip tiddit.vcf
+    gzip -f tiddit.vcf
     rm -r tiddit_tiddit
     """
 
