@@ -120,6 +120,11 @@ def test_a_mixed_sheet_survives_a_kill_and_takes_another_sample(simulated, mixed
     run(tmp_path, *arguments(mixed, tmp_path, rows))
 
     assert "REPAIR_ALIGNMENT (ana)" in tasks(results, "CACHED")
+    (undisturbed := tmp_path / "undisturbed").mkdir()
+    run(undisturbed, *arguments(mixed, undisturbed, rows[::-1]))
+    for name in ("cohort.vcf.gz", "fused/ana.vcf.gz", f"fused/{ODD_NAME}.vcf.gz"):
+        assert list(map(str, records(results / name))) == list(map(str, records(undisturbed / "results" / name)))
+
     assert sorted(mixed.iterdir()) == given
     qc = {qc["sample"]: qc for qc in (json.loads(path.read_text()) for path in results.glob("qc/*"))}
     assert (qc["ana"]["repairs"], qc[ODD_NAME]["repairs"]) == (["format"], ["read_groups", "split_reads", "order"])
