@@ -44,6 +44,7 @@ lock:
 
 .venv/.installed: environment/requirements.txt pyproject.toml | .venv/bin/python
 	.venv/bin/python -m pip install --quiet --no-deps --requirement environment/requirements.txt --editable .
+	.venv/bin/python -m compileall -q bin/svweave
 	touch $@
 
 .venv/bin/nextflow: environment/nextflow | .venv/.installed
