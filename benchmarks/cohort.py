@@ -5,35 +5,22 @@ python benchmarks/cohort.py --shared DIR [--only PART]
 Needs 7 GB in the temporary folder.
 """
 
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import polars as pl
-from harness import print_table, run_parts
+from harness import COSTS, measure, print_table, run_parts
 from isal import igzip
 
-COSTS = ("Wall s", "CPU s", "Peak MB")
 # SURVIVOR writes 6 GB for 1,000 samples, and its output grows with their square.
 MAX_SURVIVOR_SAMPLES = 1000
 SURVIVOR_SETTINGS = ("1000", "1", "1", "0", "0", "30")
 SURVIVOR_PLACES = re.compile(rb"(\w+)_(\d+)-\w+_(\d+)")
-
-
-def measure(*command):
-    """Wall seconds, CPU seconds and peak megabytes. Linux counts this process's own size in a child's peak."""
-    started = time.perf_counter()
-    child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"Failed: {child.args}")
-    return f"{time.perf_counter() - started:.1f}", f"{usage.ru_utime + usage.ru_stime:.1f}", usage.ru_maxrss // 1024
 
 
 def labelled_calls(paths):
@@ -120,7 +107,7 @@ def print_comparison(shared, cohort_sizes):
         # A fresh process each time keeps the last verdict's tables out of the next peak.
         with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as fresh:
             rows += fresh.submit(compare, shared, samples, Path(folder)).result()
-    print_table(("Samples", "Tool", *COSTS, "GB of text out", "GB in", "Split", "Joined", "Calls lost"), rows)
+    print_table(("Samples", "Tool", *COSTS, "GB of text out", "GB in", "Split", "Joined", "Calls lost"), rows, 2)
 
 
 def beside_survivor(shared):
@@ -146,7 +133,7 @@ def piles(_shared):
                 )
             (folder / "list.txt").write_text("".join(f"{sample}.vcf\n" for sample in range(samples)))
             rows.append((f"{calls:,}", samples, *measure(*cohort_command(folder))))
-    print_table(("Calls in the pile", "Samples", *COSTS), rows)
+    print_table(("Calls in the pile", "Samples", *COSTS), rows, 1)
 
 
 if __name__ == "__main__":

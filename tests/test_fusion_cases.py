@@ -65,7 +65,7 @@ def test_05_a_breakend_joins_the_deletion_that_it_describes(fuse, mates):
 def test_08_an_unknown_caller_counts_as_evidence(fuse):
     alone, joined = fuse(delly=[DELETION], newcomer=[]), fuse(delly=[DELETION], newcomer=[DELETION])
     assert spans(joined, "callers") == [("DEL", 1000, 2000, ["delly", "newcomer"])]
-    assert joined["probability"].item() != alone["probability"].item()
+    assert joined["probability"].item() > alone["probability"].item()
 
 
 def test_08_a_fusorsv_model_refuses_an_unknown_caller_by_name(tmp_path, training):

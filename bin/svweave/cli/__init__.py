@@ -1,5 +1,6 @@
 """The `sv-weave` command. Commands import their libraries when they run, so that `--help` answers at once."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -37,3 +38,5 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    finally:
+        gc.freeze()  # Spares the interpreter a search of every library's objects on its way out.

@@ -1,5 +1,6 @@
 """Work on several samples at once. Threads suffice, because polars, numpy and the compressors release the GIL."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,9 @@ MAX_WORKERS = 8
 def limit_threads(threads: int | None) -> int:
     """Cap the libraries' thread pools, which must not be imported yet, and return the number of workers to use."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # polars would hand each sample's memory back to the system, only to ask for it again for the next.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:5000")
+    gc.set_threshold(100_000)
     if threads:
         os.environ["POLARS_MAX_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(threads)
     import polars as pl

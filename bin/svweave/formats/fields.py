@@ -6,6 +6,7 @@ A numeric field is named `INFO/KEY/N` or `FORMAT/KEY/N` for the Nth value of a k
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import polars as pl
 
@@ -40,16 +41,18 @@ def format_text(key: str, layouts: Sequence[str]) -> pl.Expr:
 
 def number(text: pl.Expr, index: int | pl.Expr = 0) -> pl.Expr:
     """One of a list of numbers; null if it is absent or no finite number."""
-    if isinstance(index, int):
-        item = text.str.split_exact(",", index).struct[index]
-    else:
-        item = text.str.split(",").list.get(index, null_on_oob=True)
-    value = item.cast(pl.Float64, strict=False)
+    value = _item(text, index)
     return pl.when(value.is_finite()).then(value)
 
 
+def _item(text: pl.Expr, index: int | pl.Expr) -> pl.Expr:
+    if isinstance(index, int):
+        return text.str.split_exact(",", index).struct[index].cast(pl.Float64, strict=False)
+    return text.str.split(",").list.get(index, null_on_oob=True).cast(pl.Float64, strict=False)
+
+
 def format_layouts(records: pl.DataFrame) -> list[str]:
-    return records["format"].drop_nulls().unique().to_list()
+    return [layout for layout in records["format"].unique().to_list() if layout is not None]
 
 
 def find_fields(records: pl.DataFrame) -> list[str]:
@@ -81,7 +84,19 @@ def _numeric_keys(section: str, pairs: pl.DataFrame) -> list[str]:
 
 def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[str, Iterable[str]]) -> pl.DataFrame:
     """The `call` column, then a Float32 column for each name and each sum of names."""
-    layouts = format_layouts(records)
+    wanted = {name: (name,) for name in names} | {name: tuple(terms) for name, terms in sums.items()}
+    if not wanted:
+        return records.select("call")
+    texts, values = _expressions(tuple(wanted.items()), tuple(sorted(format_layouts(records))))
+    table, value = records.with_columns(texts).select("call", *values), pl.col(pl.Float32)
+    return table.with_columns(pl.when(value.is_not_nan()).then(value.clip(-1e30, 1e30)))
+
+
+@lru_cache(maxsize=256)
+def _expressions(
+    wanted: tuple[tuple[str, tuple[str, ...]], ...], layouts: tuple[str, ...]
+) -> tuple[list[pl.Expr], list[pl.Expr]]:
+    """The text of each key, and the values made from them. Building these takes as long as using them."""
     texts: dict[tuple[str, str], pl.Expr] = {}
 
     def field(name: str) -> pl.Expr:
@@ -98,9 +113,10 @@ def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[st
         if (section, key) not in texts:
             text = info_text(key) if section == "INFO" else format_text(key, layouts)
             texts[section, key] = text.alias(str(len(texts)))
-        return number(pl.col(texts[section, key].meta.output_name()), int(index)).clip(-1e30, 1e30)
+        return _item(pl.col(texts[section, key].meta.output_name()), int(index))
 
-    values = {name: field(name) for name in names}
-    values |= {name: pl.sum_horizontal(map(field, terms)) for name, terms in sums.items()}
-    columns = (value.cast(pl.Float32).alias(name) for name, value in values.items())
-    return records.lazy().with_columns(*texts.values()).select("call", *columns).collect()
+    values = [
+        (field(terms[0]) if terms == (name,) else pl.sum_horizontal(map(field, terms))).cast(pl.Float32).alias(name)
+        for name, terms in wanted
+    ]
+    return list(texts.values()), values

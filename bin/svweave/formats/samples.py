@@ -209,5 +209,7 @@ def _read_fields(
         # A caller with a forest of its own is spared the common fields: only which of them it has still matters.
         spared = [measure for measure in common if measure != "inverted"] if wanted and fields != "all" else []
         table = extract_fields(own, wanted, {measure: common[measure] for measure in common if measure not in spared})
-        tables[name] = table.with_columns(pl.lit(None, pl.Float32).alias(measure) for measure in spared)
+        tables[name] = (
+            table.with_columns(pl.lit(None, pl.Float32).alias(measure) for measure in spared) if spared else table
+        )
     return tables

@@ -16,8 +16,6 @@ class Capacity:
     leaves: int
     learning_rate: float
     bins: int = 255
-    min_leaf: int = 20  # Rows; fewer when there are few in all.
-    damping: float = 10  # L2 penalty on leaf values; less when there are few rows.
 
 
 def train_forest(
@@ -38,9 +36,9 @@ def train_forest(
         "num_leaves": capacity.leaves,
         "learning_rate": capacity.learning_rate,
         "max_bin": capacity.bins,
-        "min_data_in_leaf": int(np.clip(count // 30, 2, capacity.min_leaf)),
+        "min_data_in_leaf": int(np.clip(count // 30, 2, 20)),
         "min_data_in_bin": 1,
-        "lambda_l2": float(np.clip(count / 1000, 1, capacity.damping)),
+        "lambda_l2": float(np.clip(count / 1000, 1, 10)),
         "max_delta_step": 4,
         "feature_fraction_bynode": 0.7,
         "monotone_constraints": list(trends or []),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -19,14 +20,14 @@ from svweave.methods.evidence.features import (
 )
 from svweave.methods.evidence.labels import Labels
 from svweave.methods.evidence.model import CallerModel
+from svweave.methods.evidence.size_memory import remember_sizes
 
 FOLDS = 3
 MAX_FIELDS = 10
 MIN_IMPORTANCE = 0.01
 MAX_GENERIC_CALLS = 8_000  # From each caller, so that a noisy one does not speak for all.
 SURVEY = Capacity(trees=30, leaves=16, learning_rate=0.3, bins=63)
-OWN = Capacity(trees=120, leaves=32, learning_rate=0.25, bins=1000, min_leaf=5, damping=1)
-PORTABLE_OWN = Capacity(trees=80, leaves=16, learning_rate=0.25)  # Too small to know sites by their size.
+OWN = Capacity(trees=80, leaves=16, learning_rate=0.25)
 GENERIC = Capacity(trees=60, leaves=16, learning_rate=0.2, bins=63)
 
 
@@ -39,24 +40,27 @@ class Lesson:
     folds: Ints  # For each call.
 
 
+Scorer = TypeVar("Scorer", Forest, CallerModel)
+
+
 @dataclass(frozen=True)
-class FoldedForest:
-    whole: Forest
-    without_fold: list[Forest]
+class Folded(Generic[Scorer]):
+    whole: Scorer
+    without_fold: list[Scorer]
 
     def predict_held_out(self, features: Floats, folds: Ints) -> Floats:
         scores = np.empty(len(folds), np.float32)
-        for fold, forest in enumerate(self.without_fold):
-            scores[folds == fold] = forest.predict(features[:, folds == fold])
+        for fold, scorer in enumerate(self.without_fold):
+            scores[folds == fold] = scorer.predict(features[:, folds == fold])
         return scores
 
 
-def train_folded(train: Callable[[np.ndarray], Forest], folds: Ints) -> FoldedForest:
+def train_folded(train: Callable[[np.ndarray], Scorer], folds: Ints) -> Folded[Scorer]:
     """`train` takes the rows to learn from."""
-    return FoldedForest(train(np.ones(len(folds), bool)), [train(folds != fold) for fold in range(FOLDS)])
+    return Folded(train(np.ones(len(folds), bool)), [train(folds != fold) for fold in range(FOLDS)])
 
 
-def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: int) -> tuple[CallerModel, FoldedForest]:
+def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: int) -> Folded[CallerModel]:
     lessons = [lesson for lesson in lessons if caller in lesson.scene.sample.callers]
     columns = {name for lesson in lessons for name in lesson.scene.sample.fields[caller].columns}
     names = sorted(columns - {"call", "copy_number", "inverted", *COMMON_FIELDS})
@@ -76,9 +80,14 @@ def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: i
     if portable:  # Another version of the caller may lack a field.
         optional = features[len(CALL_FEATURES) :]
         optional[np.random.default_rng(seed).random(optional.shape) < 0.03] = MISSING
-    capacity = PORTABLE_OWN if portable else OWN
-    forests = train_folded(lambda kept: train_forest(features[:, kept], real[kept], capacity, seed), folds)
-    return CallerModel(caller, [names[row - fixed] for row in rows], forests.whole), forests
+
+    def train(kept: np.ndarray) -> CallerModel:
+        seen = features[:, kept]
+        forest = train_forest(seen, real[kept], OWN, seed)
+        memory = None if portable else remember_sizes(seen, forest.predict(seen), real[kept])
+        return CallerModel(caller, [names[row - fixed] for row in rows], forest, memory)
+
+    return train_folded(train, folds)
 
 
 def _importance(forest: Forest) -> np.ndarray:

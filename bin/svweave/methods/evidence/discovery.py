@@ -76,7 +76,7 @@ def _view(scene: Scene, model: EvidenceModel) -> View:
         if caller in recognised:
             part = recognised[caller]
             slots[index] = model.callers.index(part.name)
-            scores[scene.block(caller)] = part.forest.predict(own_features(scene, caller, part.fields))
+            scores[scene.block(caller)] = part.predict(own_features(scene, caller, part.fields))
         else:
             scores[scene.block(caller)] = model.generic.predict(generic_features(scene, caller, running))
     return View(running, slots, len(model.callers), scores)

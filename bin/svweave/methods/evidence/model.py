@@ -1,5 +1,6 @@
 """The evidence model, as plain data."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -7,12 +8,14 @@ from typing import Self
 import numpy as np
 
 from svweave.calls import MAX_CALLERS, SIZED_TYPES
-from svweave.kernels.forest import Forest
+from svweave.kernels.forest import Floats, Forest
 from svweave.methods.evidence.features import CALL_FEATURES, EVENT_FEATURES, GENERIC_FEATURES, SLOT_FEATURES
+from svweave.methods.evidence.size_memory import SizeMemory
 from svweave.methods.profile import Profile
 
 # The best F1 can lie at a probability so low that no user would call the result a pass.
 MIN_CUTOFF = 0.2
+FIELD_NAME = re.compile(r"(INFO|FORMAT)/[^/]*/[0-9]|(FLAG|FILTER)/.*|FT", re.DOTALL)
 SITE_FEATURES = {"log_odds": 1, "type": 0, "size": 0, "frequency": 1, "overlap": 1, "distance": -1, "rivals": 0}
 
 
@@ -23,10 +26,17 @@ class CallerModel:
     name: str
     fields: list[str]
     forest: Forest
+    memory: SizeMemory | None = None
 
     def __post_init__(self) -> None:
         if self.forest.width != len(CALL_FEATURES) + 1 + len(self.fields) or len(set(self.fields)) < len(self.fields):
             raise ValueError(f"the forest of {self.name} does not fit its fields")
+        if not all(map(FIELD_NAME.fullmatch, self.fields)):
+            raise ValueError(f"a field of {self.name} has no valid name")
+
+    def predict(self, features: Floats) -> Floats:
+        scores = self.forest.predict(features)
+        return scores + self.memory.recall(features) if self.memory else scores
 
 
 @dataclass(frozen=True)

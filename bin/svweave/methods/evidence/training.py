@@ -17,7 +17,7 @@ from svweave.methods.evidence import known_sites
 from svweave.methods.evidence.boosting import Capacity, train_forest
 from svweave.methods.evidence.call_training import (
     FOLDS,
-    FoldedForest,
+    Folded,
     Lesson,
     train_caller,
     train_folded,
@@ -92,7 +92,7 @@ def fit(
     judged = [item for index, item in enumerate(exercises) if not item.altered or (portable and index % 4 == 0)]
     events = [_held_out_events(exercise, real, exact, tandem, as_insertion) for exercise in judged]
     types = {kind: TypeModel(real[kind].whole, exact[kind], _calibrate(kind, judged, events, tandem)) for kind in real}
-    parts = [part for part, _ in own]
+    parts = [folded.whole for folded in own]
     profile = measure_profile(training)
     model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, as_insertion, portable, seed, profile)
     if not keep_sites:
@@ -113,19 +113,21 @@ def _lesson(sample: Sample, index: int, max_sizes_bp: list[int], tandem: bool) -
 
 def _exercises(
     lesson: Lesson,
-    own: Sequence[tuple[CallerModel, FoldedForest]],
+    own: Sequence[Folded[CallerModel]],
     strangers: Mapping[str, Forest],
     lesson_count: int,
     portable: bool,
     random: np.random.Generator,
 ) -> list[Exercise]:
-    scene, names = lesson.scene, [part.name for part, _ in own]
+    scene, names = lesson.scene, [folded.whole.name for folded in own]
     callers = scene.sample.callers
     slots = np.array([names.index(caller) for caller in callers])
     known_scores = np.empty(len(scene.rows), np.float32)
     for caller, slot in zip(callers, slots, strict=True):
-        (part, forests), block = own[slot], scene.block(caller)
-        known_scores[block] = forests.predict_held_out(own_features(scene, caller, part.fields), lesson.folds[block])
+        folded, block = own[slot], scene.block(caller)
+        known_scores[block] = folded.predict_held_out(
+            own_features(scene, caller, folded.whole.fields), lesson.folds[block]
+        )
     whole, everything = (
         View(np.ones(len(callers), bool), slots, len(names), known_scores),
         np.ones(len(scene.rows), bool),
@@ -150,10 +152,10 @@ def _exercises(
 
 def _train_event_forests(
     exercises: Sequence[Exercise], caller_count: int, seed: int, pool: Executor
-) -> tuple[dict[str, FoldedForest], dict[str, Forest]]:
+) -> tuple[dict[str, Folded[Forest]], dict[str, Forest]]:
     trends = [*EVENT_FEATURES.values(), *list(SLOT_FEATURES.values()) * caller_count]
 
-    def train(kind: str) -> tuple[FoldedForest, Forest] | None:
+    def train(kind: str) -> tuple[Folded[Forest], Forest] | None:
         columns = []
         for exercise in exercises:
             candidates, labels = exercise.candidates, exercise.lesson.labels
@@ -192,7 +194,11 @@ def _train_event_forests(
 
 
 def _held_out_events(
-    exercise: Exercise, real: Mapping[str, FoldedForest], exact: Mapping[str, Forest], tandem: bool, as_insertion: bool
+    exercise: Exercise,
+    real: Mapping[str, Folded[Forest]],
+    exact: Mapping[str, Forest],
+    tandem: bool,
+    as_insertion: bool,
 ) -> pl.DataFrame:
     """The assessed events of a view, with the `kind` of forest that gave each its `score`, and whether it is `real`."""
     lesson, view, candidates = exercise.lesson, exercise.view, exercise.candidates

@@ -1,0 +1,30 @@
+"""Files as released versions wrote them. They are never remade: every later release must read them."""
+
+from pathlib import Path
+
+import pytest
+
+from call_text import load_callers, symbolic, vcf
+from svweave.formats.model_file import read_model
+from svweave.methods import models
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "expected"),
+    [
+        ("evidence-1.json.gz", "probability", [0.0119, 0.0389, 0.9978]),
+        ("fusorsv-1.json.gz", "expectation", [0.4999, 0.5161, 0.6557]),
+    ],
+)
+def test_a_stored_model_gives_the_results_that_it_always_gave(tmp_path, name, column, expected):
+    delly = vcf(
+        *(symbolic("DEL", 10_000 * pairs, 10_000 * pairs + 900, "chr1", info=f"PE={pairs}") for pairs in (2, 20))
+    )
+    lumpy = vcf(
+        symbolic("DEL", 200_010, 200_900, "chr1", info="SU=20"), symbolic("DUP", 5000, 7000, "chr1", info="SU=4")
+    )
+    sample = load_callers(tmp_path, fields="all", delly=delly, lumpy=lumpy).sample
+    events = models.fuse(sample, read_model(STORED / name)).events.sort("start")
+    assert events[column].to_list() == pytest.approx(expected, abs=1e-3)
