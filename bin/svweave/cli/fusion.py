@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from svweave.cli import options
-from svweave.cli.progress import progress
+from svweave.cli.progress import progress, working
 from svweave.errors import InputError
 
 if TYPE_CHECKING:
@@ -85,9 +85,12 @@ def fit(
             yield loaded.sample
 
     weights = dict(map(_parse_weight, weight or []))
-    model = models.fit(
-        samples(), method, seed=seed, known_sites=known_sites, portable=portable, weights=weights, workers=workers
-    )
+    # FusorSV learns as it reads, one sample at a time. The evidence model trains once it has them all.
+    loaded = list(samples()) if method == Method.EVIDENCE else samples()
+    with working("Training"):
+        model = models.fit(
+            loaded, method, seed=seed, known_sites=known_sites, portable=portable, weights=weights, workers=workers
+        )
     write_model(model, out)
 
 

@@ -96,7 +96,9 @@ def choose_sample(path: Path, names: list[str], sample: str | None) -> str:
         return chosen[0]
     listed = ", ".join(names[:5]) + (", ..." if len(names) > 5 else "")
     if sample is None:
-        raise InputError(f"{path}: holds several samples ({listed}). Name one with --sample, or split the file.")
+        raise InputError(
+            f"{path}: holds several samples ({listed}). Split it, or take one out with `normalize --sample`."
+        )
     raise InputError(f"{path}: holds several samples ({listed}), and none is '{sample}'. Use one of those names.")
 
 
