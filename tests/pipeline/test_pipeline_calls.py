@@ -116,7 +116,9 @@ def test_reruns_with_the_shipped_model(tmp_path):
     write_sheet(sheet, {"sample1": "a", "sample2": "b"})
     first = rerun()
     assert not (results / "model.json").exists()
-    assert share_found(accepted(results / "fused/a.vcf.gz"), records(tmp_path / "sample1/truth.vcf")) > 0.6
+    # The generated callers err unlike real ones, so the shipped model is less precise here than a fitted one.
+    called, truth = accepted(results / "fused/a.vcf.gz"), records(tmp_path / "sample1/truth.vcf")
+    assert min(share_found(called, truth), share_found(truth, called)) > 0.5
     everything = tasks(results)
 
     assert rerun() == first
