@@ -159,6 +159,15 @@ def test_the_shipped_model_passes_a_huge_deletion_and_a_whole_inversion_that_cal
     assert sorted(events.select("type", "start", "accepted").rows()) == [("DEL", 1_000_000, True), ("INV", 5000, True)]
 
 
+@pytest.mark.parametrize("odd_one", ["delly", "lumpy", "dysgu"])
+def test_the_shipped_model_takes_the_inversion_ends_that_callers_agree_on(tmp_path, odd_one):
+    texts = {
+        name: vcf(symbolic("INV", 4800 if name == odd_one else 5000, 6000)) for name in ("delly", "lumpy", "dysgu")
+    }
+    events = models.fuse(load_callers(tmp_path, fields="all", **texts).sample, read_model(None)).events
+    assert events["start"].to_list() == [5000]
+
+
 def test_the_command_writes_probability_as_phred_quality(folder, tmp_path):
     sv_weave("fit", folder / "sheet.csv", "--out", tmp_path / "model.json")
     sv_weave("fuse", folder / "sheet.csv", "--model", tmp_path / "model.json", "--outdir", tmp_path / "fused")

@@ -14,7 +14,7 @@ from svweave.methods.evidence import known_sites
 from svweave.methods.evidence.features import CALL_FEATURES, Scene, View, generic_features, own_features
 from svweave.methods.evidence.model import CallerModel, EvidenceModel
 from svweave.methods.evidence.scoring import find_candidates, group_events, worth_of_ends
-from svweave.methods.matching import DUP, INS, INV
+from svweave.methods.matching import DUP, EXACT_BP, INS, INV
 
 # Callers that report the same evidence as another, whose forest serves them.
 KIN = {"cnvpytor": "cnvnator", "smoove": "lumpy"}
@@ -86,11 +86,16 @@ def _portable_preference(scene: Scene, events: Ints) -> Ints:
     """What outranks a portable model's own choice of ends, which follows the habits of its truth.
 
     A junction beats the edge of a depth window. A duplication tells users more than an insertion, so it wins when
-    more calls say so.
+    more calls say so. And that truth has few ends of duplications and inversions to learn from, so those that two
+    callers agree on win.
     """
     types = scene.spans.types
     duplicated = np.bincount(events, (types == DUP) & ~scene.by_depth) > np.bincount(events, types == INS)
-    return 100 * ~scene.by_depth + 10 * (duplicated[events] & (types == DUP))
+    pairs = scene.pairs
+    agreeing = pairs.where((pairs.distance <= EXACT_BP) & (scene.callers[pairs.first] != scene.callers[pairs.second]))
+    confirmed = np.bincount(np.r_[agreeing.first, agreeing.second], minlength=len(types)) > 0
+    confirmed &= (types == DUP) | (types == INV)
+    return 100 * ~scene.by_depth + 10 * (duplicated[events] & (types == DUP)) + 5 * confirmed
 
 
 def _whole_inversions(scene: Scene, events: Ints) -> np.ndarray:
