@@ -16,7 +16,7 @@ from svweave.errors import InputError
 from svweave.formats import vcf_writer
 from svweave.formats.call_files import read_calls
 from svweave.formats.cohort_inputs import CohortCalls
-from svweave.formats.compressed import BGZF_END
+from svweave.formats.compressed import has_end_marker
 from svweave.formats.contig_names import Contigs
 from svweave.formats.records import read_records
 from svweave.formats.reference import Reference
@@ -178,6 +178,5 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 def _check_whole(path: Path) -> None:
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - len(BGZF_END), 0))
-        if file.read() != BGZF_END:
+        if not has_end_marker(file):
             raise InputError(f"{path}: not a whole bgzipped VCF. Give the file as sv-weave wrote it.")

@@ -1,6 +1,7 @@
 """The bytes of a file that may be gzipped, within stated limits."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 from isal import igzip, isal_zlib
 
@@ -26,11 +27,14 @@ def read_bytes(path: Path) -> bytes:
         except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
         # bgzip writes whole blocks, so a writer that was killed leaves valid gzip without the closing block.
-        if start[:2] + start[12:14] == b"\x1f\x8bBC" and handle.seekable():
-            handle.seek(max(handle.seek(0, 2) - len(BGZF_END), 0))
-            if handle.read() != BGZF_END:
-                raise InputError(f"{path}: the file is truncated (no bgzip end marker). Copy or make it again.")
+        if start[:2] + start[12:14] == b"\x1f\x8bBC" and handle.seekable() and not has_end_marker(handle):
+            raise InputError(f"{path}: the file is truncated (no bgzip end marker). Copy or make it again.")
     return b"".join(chunks)
+
+
+def has_end_marker(handle: BinaryIO) -> bool:
+    handle.seek(max(handle.seek(0, 2) - len(BGZF_END), 0))
+    return handle.read() == BGZF_END
 
 
 def _check_limits(path: Path, chunks: list[bytes], lines: int) -> None:
