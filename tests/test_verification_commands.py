@@ -91,6 +91,7 @@ def test_a_list_stored_by_the_first_release(tmp_path):
         ("selection_probability", "0.00", "line 3: selection_probability is '0.00'"),
         ("selection_probability", "", "line 3: this target lacks some of"),
         ("strategy", "stratified.", "line 3: strategy is 'stratified.'"),
+        ("seed", "1", "line 3: no other target of this round has the seed '1'"),
         ("limits", "{", "limits cell '{' is damaged"),
         ("call", "other", "line 3: the call 'other' is not among the calls"),
     ],
@@ -114,6 +115,10 @@ def test_a_filled_in_sheet_is_never_the_output(text, tmp_path):
     [
         b"\xef\xbb\xbfa\tx\ty\r\n\r\nb \t z\t\r\n",
         b"Caller\tCall\na\tx\ty\nb\tz",
+        b"Variant caller\tChrom\tPos\na\tx\ty\nb\tz",
+        b"a\tx\ty\rb\tz\r",
+        b'"a"\t"x"\t"y"\r\n"b"\t"z"\r\n',
+        "a\tx\ty\nb\tz\n".encode("utf-16"),
         gzip.compress(b"a\tx\ty\nb\tz\n", mtime=0),
     ],
 )
@@ -123,15 +128,27 @@ def test_text_as_people_save_it(tmp_path, data):
 
 
 @pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("caller\tcall\tnote\na\tx\tsure\nb\tx\n", [("a", "x"), ("b", "x")]),
+        ("tool\tx\ntool\ty\n", [("tool", "x"), ("tool", "y")]),
+        ("e\u0301\tx\n\u00e9\ty\n", [("\u00e9", "x"), ("\u00e9", "y")]),
+    ],
+)
+def test_headers_and_names_are_told_from_calls(tmp_path, text, rows):
+    (tmp_path / "calls.txt").write_text(text, encoding="utf-8")
+    assert read_caller_calls(tmp_path / "calls.txt").rows() == rows
+
+
+@pytest.mark.parametrize(
     ("data", "message"),
     [
         (b"a\tx\n\na y\n", "line 3: expected a caller, a tab and a call"),
         (b"\tx\n", "line 1: expected a caller"),
-        (b"a\tx\rb\ty\r", "line 1: .* carriage return"),
-        ("a\tx\n".encode("utf-16"), "Save it as UTF-8"),
+        (b"a\tx\0\n", "not a text file"),
         (b"", "holds no calls"),
         (b"manta\tx\nManta\ty\n", "line 2: the caller 'Manta' is also spelt 'manta'"),
-        (b'"a"\t"x"\n', "is in quotes"),
+        (b'"a"\t5\n', "is in quotes"),
         (b"".join(b"snv%d\tmanta\n" % number for number in range(30)), "caller comes first"),
     ],
 )

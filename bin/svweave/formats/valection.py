@@ -1,39 +1,42 @@
 """Valection's plain text: `caller<TAB>call` lines in, one call a line out."""
 
+import re
 import unicodedata
 from pathlib import Path
 
 import polars as pl
 
 from svweave.errors import InputError
+from svweave.formats.compressed import read_bytes
 from svweave.formats.output import staged
+from svweave.formats.tables import decode_text
 
 MAX_CALLERS = 2_000
 FEW_CALLERS = 10  # So few may outnumber the calls without the columns being swapped.
+CALLER_HEADING = re.compile(
+    r"[# ]*((sv|variant)[ _]?)?(caller|tool|method|algorithm|program|software|submission)s?([ _]?(name|id))?",
+    re.IGNORECASE,
+)
+QUOTED_CELLS = r'"[^\t\n]*"(\t"[^\t\n]*")+'
 LINE = pl.col("line")
 
 
 def read_caller_calls(path: Path) -> pl.DataFrame:
     """The columns `caller` and `call`. A call is any text, tabs included, less the white space around it."""
     fields = LINE.str.splitn("\t", 2).struct.rename_fields(["caller", "call"]).struct.unnest()
-    calls = _collect(
-        path,
+    caller, call = pl.col("caller").str.strip_chars(), pl.col("call").str.strip_chars()
+    calls = (
         _lines(path)
-        .select("number", fields, garbled=LINE.str.contains(r"\x00|\r."))
-        .with_columns(pl.col("caller").str.strip_chars().cast(pl.Categorical), pl.col("call").str.strip_chars()),
+        .select("number", fields)
+        .with_columns(caller.str.normalize("NFC").cast(pl.Categorical), call)
+        .collect(engine="streaming")
     )
-    if len(garbled := calls.filter("garbled")):
-        raise InputError(
-            f"{path}, line {garbled['number'][0]}: holds a NUL or a lone carriage return. "
-            "Save it as UTF-8, with Unix or Windows line ends."
-        )
     if len(broken := calls.filter((pl.col("caller") == "") | (pl.col("call").fill_null("") == ""))):
         raise InputError(
             f"{path}, line {broken['number'][0]}: expected a caller, a tab and a call. "
             "Give Valection's text, or a folder written by `fuse`."
         )
-    if len(calls) and [name.lower().lstrip("# ") for name in calls.row(0)[1:3]] == ["caller", "call"]:
-        calls = calls.slice(1)
+    calls = _without_header(calls)
     if not len(calls):
         raise InputError(f"{path}: holds no calls. Write a caller, a tab and a call on each line.")
     _check_callers(path, calls)
@@ -42,12 +45,22 @@ def read_caller_calls(path: Path) -> pl.DataFrame:
 
 def read_call_names(path: Path) -> pl.DataFrame:
     """The column `call`, from one call a line."""
-    return _collect(path, _lines(path).select(call=LINE.str.strip_chars()))
+    return _lines(path).select(call=LINE.str.strip_chars()).collect(engine="streaming")
 
 
 def write_call_names(calls: pl.Series, path: Path) -> None:
     with staged(path) as partial:
         partial.write_text("".join(f"{call}\n" for call in calls), encoding="utf-8")
+
+
+def _without_header(calls: pl.DataFrame) -> pl.DataFrame:
+    """A header's first cell is a word for a caller. A column that it names after `call` is no part of the call."""
+    callers = calls["caller"]
+    if not len(calls) or not CALLER_HEADING.fullmatch(callers[0]) or (callers == callers[0]).sum() > 1:
+        return calls
+    if calls["call"][0].lower().startswith("call\t"):
+        calls = calls.with_columns(pl.col("call").str.split_exact("\t", 0).struct[0].str.strip_chars().alias("call"))
+    return calls.slice(1)
 
 
 def _check_callers(path: Path, calls: pl.DataFrame) -> None:
@@ -68,13 +81,10 @@ def _check_callers(path: Path, calls: pl.DataFrame) -> None:
 
 
 def _lines(path: Path) -> pl.LazyFrame:
-    path.open().close()  # The system's own message for a missing file or a folder.
-    lines = pl.scan_lines(path, row_index_name="number", row_index_offset=1, glob=False)
-    return lines.with_columns(LINE.str.strip_prefix("\ufeff")).filter(LINE.str.contains(r"\S"))
-
-
-def _collect(path: Path, lines: pl.LazyFrame) -> pl.DataFrame:
-    try:
-        return lines.collect(engine="streaming")
-    except (pl.exceptions.ComputeError, OSError) as error:
-        raise InputError(f"{path}: cannot be read as text ({error}). Save it as UTF-8, plain or gzipped.") from None
+    """The lines that are not blank. If the first has every cell in quotes, as R writes them, such lines lose those."""
+    text = decode_text(path, read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
+    lines = pl.scan_lines(text.encode(), row_index_name="number", row_index_offset=1).filter(LINE.str.contains(r"\S"))
+    if not re.match(rf"\s*{QUOTED_CELLS}$", text, re.MULTILINE):
+        return lines
+    bare = LINE.str.slice(1).str.head(-1).str.replace_many(['"\t"', '""', '\\"'], ["\t", '"', '"'])
+    return lines.with_columns(line=pl.when(LINE.str.contains(f"^{QUOTED_CELLS}$")).then(bare).otherwise(LINE))

@@ -20,7 +20,13 @@ def recorded_weights(candidates: Candidates, targets: pl.DataFrame, known: pl.Da
     Each round gives an unbiased total for its own population, counting what earlier rounds took as known (Des Raj).
     Where populations overlap, the rounds' totals are averaged, each by its sampling fraction.
     """
-    rounds = targets.partition_by("round", "limits", "population", "strategy", "seed")
+    alike = ("round", "limits", "population", "strategy")
+    # A spreadsheet counts up when a cell is dragged down, which would make each target a draw of its own.
+    if len(lone := targets.filter(pl.len().over(*alike, "seed") == 1, pl.len().over(alike) > 1)):
+        raise InputError(
+            f"{place(lone)}no other target of this round has the seed '{lone['seed'][0] or ''}'. Restore it."
+        )
+    rounds = targets.partition_by(*alike, "seed")
     populations = [_population(candidates, drawn, known) for drawn in rounds]
     answered = [drawn.drop_nulls("result").unique("row", maintain_order=True) for drawn in rounds]
     shares = np.array([len(drawn) / inside.sum() * inside for drawn, inside in zip(answered, populations, strict=True)])
