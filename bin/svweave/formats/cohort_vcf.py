@@ -61,15 +61,12 @@ def cohort_text(cohort: Cohort, calls: CohortCalls, missing: str, reference: Ref
             ]
         )
         .sort("row", "column")
-        .select(pl.col("text").cast(pl.Binary), gap=(-pl.col("column").diff(-1) - 1).clip(0).fill_null(0))
+        .select("text", gap_bytes=(-pl.col("column").diff(-1) - 1).clip(0).fill_null(0) * len(fill))
     )
-    blank = memoryview(fill * samples)
-    gaps = [blank[: len(fill) * count] for count in range(samples + 1)]
-    chunk = (pl.col("text").bin.size().cast(pl.Int64) + pl.col("gap") * len(fill)).cum_sum() // CHUNK_BYTES
+    gap = pl.lit(fill * samples).bin.head(pl.col("gap_bytes")).cast(pl.String)
+    chunk = (pl.col("text").str.len_bytes() + pl.col("gap_bytes")).cum_sum() // CHUNK_BYTES
     for own in pieces.with_columns(chunk=chunk).partition_by("chunk"):
-        parts: list[bytes | memoryview] = [b""] * (2 * len(own))
-        parts[::2], parts[1::2] = own["text"].to_list(), [gaps[count] for count in own["gap"].to_list()]
-        yield b"".join(parts)
+        yield own.select(pl.concat_str("text", gap).str.join().cast(pl.Binary)).item()
 
 
 def _site_text() -> pl.Expr:

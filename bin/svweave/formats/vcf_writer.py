@@ -15,6 +15,7 @@ from svweave import __version__
 from svweave.calls import TYPES
 from svweave.contigs import UNKNOWN_LENGTH
 from svweave.errors import InputError
+from svweave.formats.bgzf import bgzf_writer
 from svweave.formats.reference import Reference
 
 MAX_TABIX_POSITION = 2**29
@@ -78,6 +79,7 @@ def with_site_columns(table: pl.DataFrame, reference: Reference | None) -> pl.Da
     is_breakend = kind == "TRA"
     bracket = pl.when(strands.str.ends_with("+")).then(pl.lit("]")).otherwise(pl.lit("["))
     mate = pl.concat_str(bracket, "mate_chrom", pl.lit(":"), "mate_pos", bracket)
+    partner = pl.col("mate_chrom").str.replace_all(";", "%3B", literal=True)
     return table.with_columns(CHROM="chrom", POS="start", REF=pl.lit(bases)).with_columns(
         ALT=pl.when(is_breakend & strands.is_not_null())
         .then(pl.when(strands.str.starts_with("+")).then(ref + mate).otherwise(mate + ref))
@@ -85,7 +87,7 @@ def with_site_columns(table: pl.DataFrame, reference: Reference | None) -> pl.Da
         .then(ref + pl.col("sequence"))
         .otherwise(kind.replace_strict({name: f"<{name}>" for name in TYPES})),
         INFO=pl.when(is_breakend)
-        .then(pl.format("SVTYPE=BND;CHR2={};POS2={}", "mate_chrom", "mate_pos"))
+        .then(pl.format("SVTYPE=BND;CHR2={};POS2={}", partner, "mate_pos"))
         .otherwise(
             pl.concat_str(
                 pl.format("SVTYPE={};END={}", kind, "end"),
@@ -116,10 +118,9 @@ def index_vcf(path: Path, last_position: int) -> None:
 def indexed_vcf(path: Path, last_position: int) -> Iterator[Callable[[bytes], object]]:
     """Yield a function that writes sorted VCF text; then index the file."""
     pysam.set_verbosity(0)
-    path.touch()  # htslib crashes on a path that it cannot open.
     try:
-        with pysam.BGZFile(str(path), "wb1", None) as file:  # type: ignore[arg-type]
-            yield file.write
+        with bgzf_writer(path) as write:
+            yield write
         index_vcf(path, last_position)
     except OSError as error:
         if error.filename:

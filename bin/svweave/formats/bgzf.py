@@ -1,0 +1,36 @@
+"""Write bgzip's blocks with ISA-L, which compresses four times as fast as the zlib in pysam's wheels."""
+
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from isal import isal_zlib
+
+from svweave.formats.compressed import BGZF_END
+
+BLOCK_BYTES = 0xFF00  # Of text, so that a block fits in 64 KiB even if it does not compress.
+
+
+@contextmanager
+def bgzf_writer(path: Path) -> Iterator[Callable[[bytes], None]]:
+    pending = b""
+
+    def write(text: bytes) -> None:
+        nonlocal pending
+        for start in range(0, len(text), BLOCK_BYTES):
+            piece = text[start : start + BLOCK_BYTES]
+            if len(pending) + len(piece) > BLOCK_BYTES:
+                file.write(_block(pending))
+                pending = b""
+            pending += piece
+
+    with path.open("wb") as file:
+        yield write
+        file.write((_block(pending) if pending else b"") + BGZF_END)
+
+
+def _block(text: bytes) -> bytes:
+    """A gzip member, under a header that gives its size."""
+    body = isal_zlib.compress(text, 1, wbits=31)[10:]
+    return BGZF_END[:16] + struct.pack("<H", len(body) + 17) + body
