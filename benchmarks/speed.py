@@ -1,4 +1,4 @@
-"""Time every command and the pipeline on small and large inputs, and `fuse` beside SURVIVOR.
+"""Time and profile every command, and time the pipeline, on small and large inputs; time `fuse` beside SURVIVOR.
 
 For `cohort` beside SURVIVOR, see cohort.py. Run this on an otherwise idle machine.
 """
@@ -6,11 +6,14 @@ For `cohort` beside SURVIVOR, see cohort.py. Run this on an otherwise idle machi
 import csv
 import gzip
 import os
+import re
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,6 +22,7 @@ from harness import COSTS, measure, print_table, run_parts, survivor_command, sv
 REPOSITORY = Path(__file__).resolve().parents[1]
 REPEATS = 5
 SIMULATE = "import sys, pathlib; sys.path.append(sys.argv[1]); from simulation.calls import write_calls as write; "
+OWN_FRAME = re.compile(r"([\w.]+?)(?:\.<\S+)? \(svweave/(?:\w+/)*(\w+)\.py")
 LARGE_GENOME = {f"chr{number}": 6_000_000 for number in range(1, 5)}
 
 
@@ -121,5 +125,27 @@ def commands(shared):
     print_table(["Command", *inputs], ([f"`{command}`", *row.values()] for command, row in cells.items()))
 
 
+def profiles(shared):
+    """For each command on the large generated input, the functions of ours in which py-spy finds it most often."""
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        spy = (Path(sys.executable).with_name("py-spy"), "record", "--format", "raw", "--nonblocking", "-o", "stacks")
+        for step in steps(folder, *simulate(folder / "data", samples=60, contigs=LARGE_GENOME)):
+            # py-spy's exit status says nothing of the command's, so the command also runs on its own.
+            sv_weave(*step, cwd=folder)
+            subprocess.run(
+                [*spy, "--", sys.executable, "-m", "svweave", *map(str, step)], cwd=folder, capture_output=True
+            )
+            counts = Counter()
+            for line in (folder / "stacks").read_text().splitlines():
+                own = OWN_FRAME.findall(line)
+                place = "imports" if "importlib._bootstrap" in line or not own else "`{1}.{0}`".format(*own[-1])
+                counts[place] += int(line.rpartition(" ")[2])
+            shares = (f"{place} {count / counts.total():.0%}" for place, count in counts.most_common(3))
+            rows.append([f"`{step[0]}`", ", ".join(shares)])
+    print_table(["Command", "Most time in"], rows)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, beside_survivor, commands)
+    run_parts(__doc__, beside_survivor, commands, profiles)
