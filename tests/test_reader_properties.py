@@ -8,9 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from call_text import load_callers, load_text, save, vcf
+from svweave.formats.fields import info_text
 from svweave.formats.normalized import write_normalized
 from svweave.formats.samples import Inputs
 from svweave.formats.tables import decode_text
+from vcf_checks import complaints
 
 SEEDS = range(4)
 
@@ -101,3 +103,19 @@ def test_our_own_output_reads_back_as_the_same_calls(tmp_path, seed):
 def test_unicode_names_are_never_garbled(name, encoding):
     text = f"sample,caller\n{name},delly\n"
     assert decode_text("sheet.csv", text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("alt", ["<TRA>", "N[a;b:70["])
+def test_a_semicolon_in_a_partners_name_reads_back(tmp_path, alt):
+    text = vcf(f"1 500 . N {alt} . PASS CHR2=a%3Bb;POS2=70 GT 0/1", contigs={"1": 900, "a;b": 900})
+    write_normalized(tmp_path / "out.vcf.gz", load_text(tmp_path, text), None)
+    assert not complaints(tmp_path / "out.vcf.gz")
+    calls = load_text(tmp_path, (tmp_path / "out.vcf.gz").read_bytes()).sample.calls
+    assert calls.select("mate_chrom", "mate_pos").rows() == [("a;b", 70)]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.dictionaries(st.sampled_from(["END", "CIEND", "é", "E"]), st.text("1é=,🧬", max_size=3)))
+def test_an_info_value_is_what_splitting_the_text_gives(items):
+    info = pl.DataFrame({"info": ["".join(f";{key}={value}" for key, value in items.items()) + ";"]})
+    assert [info.select(info_text(key)).item() for key in ("END", "é")] == [items.get("END"), items.get("é")]

@@ -4,7 +4,7 @@ Coordinates are 0-based and half-open; only the readers and writers convert. An 
 between two bases (start == end). A translocation is one too, at the VCF position of its breakend.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -80,6 +80,12 @@ class Sample:
     confident: pl.DataFrame | None = None  # REGION_COLUMNS: where the truth is complete. None means everywhere.
     # For each caller: its numeric INFO and FORMAT fields, and `call`, the row of `calls` that they belong to.
     fields: dict[str, pl.DataFrame] = field(default_factory=dict)
+
+
+def lacks_fields(table: pl.DataFrame, names: Iterable[str]) -> bool:
+    """Whether a caller's table of fields has calls, but no value for any of the INFO and FORMAT fields named."""
+    valued = [name for name in names if name.startswith(("INFO/", "FORMAT/")) and "/SVLEN/" not in name]
+    return bool(len(table) and valued) and not any(name in table and table[name].count() for name in valued)
 
 
 @dataclass(frozen=True)

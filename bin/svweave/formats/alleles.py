@@ -20,7 +20,6 @@ NO_BASES = "[^ACGTNRYSWKMBDHVacgtnryswkmbdhv]"
 CONNECTION_STRANDS = {"3to5": "+-", "5to3": "-+", "3to3": "++", "5to5": "--"}
 # Where callers put each value, most trusted first.
 KEYS = {
-    "svtype": ("SVTYPE",),
     "stop": ("END", "SVEND"),
     "length": ("SVLEN", "REFLEN", "INSLEN"),
     "mate_chrom": ("CHR2", "CHROM2", "Chr2"),
@@ -29,6 +28,7 @@ KEYS = {
     "connection": ("CT",),
     "allele_copies": ("CN",),
 }
+USUAL_KEYS = {"END", "SVLEN"}
 
 
 def _type_name(text: str) -> str | None:
@@ -49,20 +49,23 @@ def _whole(value: pl.Expr) -> pl.Expr:
 
 def read_alleles(records: pl.DataFrame) -> pl.DataFrame:
     """Add `type`, `start`, `end`, `size`, `sequence`, `strands` and the mate, to records that are no breakends."""
-    patterns = [f";{key}=" for keys in KEYS.values() for key in keys]
-    present = set(records["info"].str.extract_many(patterns).explode().unique())
+    present = _keys_present(records["info"])
+    records = records.with_columns(symbol=pl.when(pl.col("alt").str.starts_with("<")).then("alt"))
     length, absent = pl.col("length"), pl.lit(None, pl.String)
     own_length = length.str.contains(",", literal=True) & (pl.col("alleles") > 1)
     place = pl.when(own_length).then(pl.col("allele") - 1).otherwise(0) if (records["alleles"] > 1).any() else 0
     table = (
-        records.lazy()
+        records.with_columns(named=_type_names(records["symbol"]))
+        .lazy()
+        .with_columns(svtype=pl.when(pl.col("named").is_null() | (pl.col("alleles") > 1)).then("info"))
+        .with_columns(info_text("SVTYPE", "svtype"))
         .with_columns(
-            pl.coalesce(*(info_text(key) for key in keys if f";{key}=" in present), absent).alias(name)
+            pl.coalesce(*(info_text(key) for key in keys if key in present), absent).alias(name)
             for name, keys in KEYS.items()
         )
         .with_columns(stop=number(pl.col("stop")), mate_pos=number(pl.col("mate_pos")), stated=number(length, place))
         .with_columns(
-            symbol=pl.when(pl.col("alt").str.starts_with("<")).then("alt"),
+            mate_chrom=pl.col("mate_chrom").str.replace_all("%3B", ";", literal=True),
             stop=pl.when(own_length).then(None).otherwise(_whole(pl.col("stop"))),
             length=_whole(pl.col("stated")).abs().replace(0, None),
             mate_pos=pl.coalesce(_whole(pl.col("mate_pos")), _whole(pl.col("stop"))),
@@ -73,8 +76,14 @@ def read_alleles(records: pl.DataFrame) -> pl.DataFrame:
         )
         .collect()
     )
-    table = table.with_columns(declared=_type_names(table["svtype"]), named=_type_names(table["symbol"]))
-    return _extents(_trim_resolved(table))
+    return _extents(_trim_resolved(table.with_columns(declared=_type_names(table["svtype"]))))
+
+
+def _keys_present(info: pl.Series) -> set[str]:
+    """Of KEYS. Most are in no record, and one search for all of them costs less than one for each."""
+    rare = [f";{key}=" for keys in KEYS.values() for key in keys if key not in USUAL_KEYS]
+    found = info.filter(info.str.contains("|".join(rare))).str.extract_many(rare).explode().drop_nulls().unique()
+    return USUAL_KEYS | {text.strip(";=") for text in found}
 
 
 def _trim_resolved(table: pl.DataFrame) -> pl.DataFrame:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 from svweave.calls import VARIANT_COLUMNS, Genotype, SvType
@@ -11,7 +12,7 @@ from svweave.contigs import contig_key, is_sex_chromosome
 from svweave.errors import InputError
 from svweave.formats.alleles import copy_numbers, read_alleles
 from svweave.formats.breakends import read_breakends, type_junctions
-from svweave.formats.fields import format_layouts, format_text, number
+from svweave.formats.fields import format_layouts, format_text, has_flag, number
 from svweave.formats.records import MAX_ALLELES, Records
 
 MAX_POSITION = 2**31 - 2  # The most that BCF holds.
@@ -28,17 +29,21 @@ def read_calls(files: Sequence[Records]) -> pl.DataFrame:
     The columns are those of CALL_COLUMNS but `caller`; TEXT_COLUMNS, where `source` is the index in `files`;
     `disagrees`, when END and SVLEN do; and `dropped`, the reason why a row is no call, or else null.
     """
-    records = _positions(files)
-    is_breakend = records["alt"].str.contains(r"[\[\]]")
-    junctions, others = _junctions(records.filter(is_breakend)), _others(records.filter(~is_breakend))
-    table = pl.concat([junctions, others], how="diagonal")
+    table = _variants(_positions(files))
     _check_contig_names(files, table)
     return _finish(_genotypes(table)).rechunk()
 
 
+def _variants(records: pl.DataFrame) -> pl.DataFrame:
+    is_breakend = records["alt"].str.contains(r"[\[\]]")
+    parts = _junctions(records.filter(is_breakend)), _others(records.filter(~is_breakend))
+    return pl.concat(parts, how="diagonal", rechunk=True)
+
+
 def _positions(files: Sequence[Records]) -> pl.DataFrame:
-    table = pl.concat(file.table.with_columns(source=pl.lit(index, pl.UInt32)) for index, file in enumerate(files))
-    pos, qual = (pl.col(name).cast(pl.Float64, strict=False) for name in ("pos", "qual"))
+    sources = pl.Series(np.repeat(np.arange(len(files), dtype=np.uint32), [len(file.table) for file in files]))
+    table = pl.concat((file.table for file in files), rechunk=True).with_columns(source=sources)
+    pos, qual = (pl.lit(table[name].cast(pl.Float64, strict=False)) for name in ("pos", "qual"))
     has_genotype = pl.col("format").str.starts_with("GT:") | (pl.col("format") == "GT")
     is_split_name = pl.col("info").str.contains(";natorRD=", literal=True) & (pl.col("chrom") == "HLA")
     table = table.with_columns(
@@ -47,7 +52,7 @@ def _positions(files: Sequence[Records]) -> pl.DataFrame:
         pos=pl.when(pos.is_between(0, MAX_POSITION) & (pos == pos.floor())).then(pos).cast(pl.Int64),
         qual=pl.when(qual.is_finite()).then(qual),
         info=pl.concat_str(pl.lit(";"), "info", pl.lit(";")),
-        gt=pl.when(has_genotype).then(pl.col("values").str.splitn(":", 2).struct[0]),
+        gt=pl.when(has_genotype).then(pl.col("values").str.split_exact(":", 0).struct[0]),
     )
     # CNVnator's converter splits a contig name such as HLA-A*01:01 into CHROM and POS; such calls are only dropped.
     if table["pos"].has_nulls() and len(unplaced := table.filter(pl.col("pos").is_null() & ~is_split_name)):
@@ -207,7 +212,7 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
             *(pl.col(name).clip(1) if name == "mate_pos" else name for name in VARIANT_COLUMNS),
             "qual",
             passed=pl.col("filter").is_in(["PASS", ".", "pass", "Pass"]) & ~is_reference,
-            precise=~pl.col("info").str.contains(r";IMPRECISE(=\.)?;"),  # MetaSV gives its flags a value.
+            precise=~(has_flag("IMPRECISE") | has_flag("IMPRECISE=.")),  # MetaSV gives its flags a value.
             disagrees=pl.col("disagrees").fill_null(False) & ~is_point,
             dropped=pl.when(pl.when("joint").then(is_reference | pl.col("unclaimed")).otherwise(is_reference & several))
             .then(pl.lit("not carried by this sample"))
@@ -221,10 +226,10 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _check_contig_names(files: Sequence[Records], table: pl.DataFrame) -> None:
-    usable = table.select("source", "line", "chrom", "mate_chrom").filter(table["dropped"].is_null())
     for column in ("chrom", "mate_chrom"):
-        if names := [name for name in usable[column].drop_nulls().unique() if name != "." and not is_contig(name)]:
-            bad = usable.filter(pl.col(column).is_in(names)).sort("source", "line").row(0, named=True)
+        names = [name for name in table[column].unique() if name not in (None, ".") and not is_contig(name)]
+        if names and len(misnamed := table.filter(pl.col("dropped").is_null(), pl.col(column).is_in(names))):
+            bad = misnamed.sort("source", "line").row(0, named=True)
             raise InputError(
                 f"{files[bad['source']].path}, line {bad['line']}: VCF does not allow the contig name "
                 f"{bad[column]!r}. Rename it, without spaces, commas, quotes or brackets."

@@ -18,9 +18,12 @@ NOT_EVIDENCE = re.compile(
 )
 
 
-def info_text(key: str) -> pl.Expr:
+def info_text(key: str, column: str = "info") -> pl.Expr:
     """The value of an INFO key. The `info` column starts and ends with a semicolon, which makes the search literal."""
-    return pl.col("info").str.extract(f";{pl.escape_regex(key)}=([^;]*)")
+    # Twice as fast as a regular expression. `find` counts bytes, and only a binary slice does too.
+    info, opening = pl.col(column).cast(pl.Binary), f";{key}=".encode()
+    rest = info.bin.slice(info.bin.find(opening) + len(opening))
+    return rest.cast(pl.String).str.split_exact(";", 0).struct[0].alias(column)
 
 
 def has_flag(key: str) -> pl.Expr:
@@ -34,7 +37,7 @@ def format_text(key: str, layouts: Sequence[str]) -> pl.Expr:
         return pl.lit(None, pl.String)
     if len(layouts) == 1:
         [index] = places.values()
-        return pl.col("values").str.split_exact(":", index).struct[index]
+        return pl.col("values").str.split_exact(":", layouts[0].count(":")).struct[index]
     place = pl.col("format").replace_strict(places, default=None, return_dtype=pl.Int64)
     return pl.col("values").str.split(":").list.get(place, null_on_oob=True)
 
@@ -88,8 +91,8 @@ def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[st
     if not wanted:
         return records.select("call")
     texts, values = _expressions(tuple(wanted.items()), tuple(sorted(format_layouts(records))))
-    table, value = records.with_columns(texts).select("call", *values), pl.col(pl.Float32)
-    return table.with_columns(pl.when(value.is_not_nan()).then(value.clip(-1e30, 1e30)))
+    table, value = records.lazy().with_columns(texts).select("call", *values), pl.col(pl.Float32)
+    return table.with_columns(pl.when(value.is_not_nan()).then(value.clip(-1e30, 1e30))).collect()
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import polars as pl
 
-from svweave.calls import CALL_COLUMNS, Sample
+from svweave.calls import CALL_COLUMNS, Sample, lacks_fields
 from svweave.contigs import contig_key
 from svweave.errors import InputError
 from svweave.formats.bed import read_bed
@@ -209,7 +209,9 @@ def _read_fields(
         # A caller with a forest of its own is spared the common fields: only which of them it has still matters.
         spared = [measure for measure in common if measure != "inverted"] if wanted and fields != "all" else []
         table = extract_fields(own, wanted, {measure: common[measure] for measure in common if measure not in spared})
-        tables[name] = (
-            table.with_columns(pl.lit(None, pl.Float32).alias(measure) for measure in spared) if spared else table
-        )
+        if spared and lacks_fields(table, wanted):
+            table = extract_fields(own, wanted, common)
+        elif spared:
+            table = table.with_columns(pl.lit(None, pl.Float32).alias(measure) for measure in spared)
+        tables[name] = table
     return tables

@@ -29,7 +29,8 @@ def sized_window_pairs(starts: Ints, reaches: Ints, sizes: Ints) -> tuple[Ints, 
     shifts = np.r_[bands, bands + 1] * (int(reaches.max()) + 1)
     first, second = window_pairs(np.tile(starts, 2) + shifts, np.tile(reaches, 2) + shifts)
     once = (first < count) | (second < count)
-    return first[once] % count, second[once] % count
+    items = np.tile(np.arange(count), 2)
+    return items[first[once]], items[second[once]]
 
 
 def claim_neighbours(ranks: Ints, first: Ints, second: Ints) -> Ints:

@@ -79,8 +79,8 @@ def one_vote(kept: pl.DataFrame, contigs: Mapping[str, int | None]) -> tuple[pl.
     keys = (
         kept.with_columns(places)
         .select(
-            contig=pl.col("source").cast(pl.Int64) * 2**32 + pl.col("chrom"),
-            span=pl.col("start") * 2**31 + pl.col("end"),
+            place=(pl.col("source").cast(pl.Int64) * len(contigs) + pl.col("chrom")) * 2**31 + pl.col("start"),
+            end="end",
             rest=(pl.col("mate_chrom") * 2**31 + pl.coalesce("size", "mate_pos", 0)) * 32
             + pl.col("type").to_physical() * 5
             + sides,
@@ -88,10 +88,10 @@ def one_vote(kept: pl.DataFrame, contigs: Mapping[str, int | None]) -> tuple[pl.
             text=pl.sum_horizontal(texts.hash() // 8) + pl.col("genotype").to_physical().fill_null(len(GENOTYPES)),
         )
         .with_row_index("row")
-        .sort("contig", "span", "rest", "standing", "text")
+        .sort("place", "end", "rest", "standing", "text")
     )
     order, opens = keys["row"].to_numpy(), np.zeros(len(keys), bool)
-    for column in ("contig", "span", "rest"):
+    for column in ("place", "end", "rest"):
         opens |= np.diff(keys[column].to_numpy(), prepend=-1) != 0
     distinct, first_vote = kept[order[opens]], np.cumsum(opens) - 1
     leaders = _inversion_leaders(distinct)

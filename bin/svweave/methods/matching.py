@@ -44,7 +44,8 @@ class Pairs:
     distance: Ints  # The larger gap between corresponding ends; for an insertion, the gap to the other variant.
 
     def where(self, kept: np.ndarray) -> "Pairs":
-        return Pairs(self.first[kept], self.second[kept], self.overlap[kept], self.distance[kept])
+        rows = np.flatnonzero(kept)
+        return Pairs(self.first[rows], self.second[rows], self.overlap[rows], self.distance[rows])
 
 
 def contig_offsets(names: pl.Series) -> Ints:
@@ -71,9 +72,10 @@ def _interval_pairs(spans: Spans, kind: int, min_overlap: float, max_distance_bp
     rows = np.flatnonzero(spans.types == kind)
     starts, sizes = spans.starts[rows], spans.sizes[rows]
     reaches = starts + np.minimum(np.ceil(sizes * (1 - min_overlap)).astype(np.int64), max_distance_bp)
-    first, second = (rows[side] for side in sized_window_pairs(starts, reaches, sizes))
-    near = np.abs(spans.ends[first] - spans.ends[second]) <= max_distance_bp
-    return first[near], second[near]
+    first, second = sized_window_pairs(starts, reaches, sizes)
+    ends = spans.ends[rows]
+    near = np.flatnonzero(np.abs(ends[first] - ends[second]) <= max_distance_bp)
+    return rows[first[near]], rows[second[near]]
 
 
 def _insertion_pairs(spans: Spans) -> tuple[Ints, Ints]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from svweave.calls import MAX_CALLERS, SIZED_TYPES, Fusion, Sample
+from svweave.calls import MAX_CALLERS, SIZED_TYPES, Fusion, Sample, lacks_fields
 from svweave.kernels.forest import Floats
 from svweave.kernels.intervals import Ints
 from svweave.kernels.pairs import best_of_groups
@@ -35,13 +35,8 @@ def _caller_models(model: EvidenceModel, callers: list[str]) -> dict[str, Caller
 
 def recognised_callers(sample: Sample, model: EvidenceModel) -> dict[str, CallerModel]:
     """The callers that are scored by a forest of their own. One with none of the fields it had in training is not."""
-    recognised = {}
-    for caller, part in _caller_models(model, list(sample.callers)).items():
-        table = sample.fields[caller]
-        valued = [name for name in part.fields if name.startswith(("INFO/", "FORMAT/")) and "/SVLEN/" not in name]
-        if not (len(table) and valued) or any(name in table and table[name].count() for name in valued):
-            recognised[caller] = part
-    return recognised
+    parts = _caller_models(model, list(sample.callers))
+    return {caller: part for caller, part in parts.items() if not lacks_fields(sample.fields[caller], part.fields)}
 
 
 def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
