@@ -150,6 +150,16 @@ def test_the_shipped_model_serves_callers_it_never_saw(samples):
     assert scores.filter(kind="fusion")["f1"].item() > scores.filter(kind="caller")["f1"].median()
 
 
+def test_a_known_name_without_its_fields_is_scored_like_an_unknown_caller(tmp_path):
+    model, probabilities = read_model(None), []
+    text = vcf(*(symbolic("DEL", 9000 * reads, 9000 * reads + 700, info=f"SUPPORT={reads}") for reads in (1, 30)))
+    for caller in ("manta", "stranger"):
+        sample = load_callers(tmp_path, fields=models.fields_to_fuse(model, [caller]), **{caller: text}).sample
+        probabilities.append(models.fuse(sample, model).events["probability"].to_list())
+    assert probabilities[0] == probabilities[1]
+    assert probabilities[0][0] < probabilities[0][1]
+
+
 def test_the_shipped_model_passes_a_huge_deletion_and_a_whole_inversion_that_callers_agree_on(tmp_path):
     reads = "PRECISE;PE=25;SR=12;SU=37;MAPQ=60;CIPOS=-2,2;CIEND=-2,2"
     junctions = vcf(symbolic("DEL", 1_000_000, 3_000_000, info=reads), symbolic("INV", 5000, 5900, info=reads))

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from svweave.kernels.forest import FEW_THRESHOLDS
 from svweave.methods.evidence.boosting import forest_of
 
 WIDTH = 3
@@ -32,6 +33,14 @@ def test_a_forest_adds_up_what_walking_each_tree_gives(trees, rows):
     assert forest_of(WIDTH, trees).predict(features).tolist() == [
         sum(walk(tree, row) for tree in trees) for row in rows
     ]
+
+
+@pytest.mark.parametrize("count", [3, FEW_THRESHOLDS, 300])
+def test_a_feature_may_have_few_thresholds_or_many(count):
+    steps = {"split_feature": 0, "left_child": {"leaf_value": 0}, "right_child": {"leaf_value": 1}}
+    forest = forest_of(1, [steps | {"threshold": step} for step in range(count)])
+    values = np.arange(count + 1, dtype=np.float32)
+    assert forest.predict(values[None]).tolist() == values.tolist()
 
 
 @pytest.fixture(scope="module")

@@ -16,12 +16,15 @@ Floats = NDArray[np.float32]
 MAX_LEAVES = 32
 MAX_TREES = 2000
 MAX_THRESHOLDS = 1024  # For each feature.
+FEW_THRESHOLDS = 200  # Their count must fit in a byte.
 ROWS_PER_BLOCK = 1024  # Keeps the working set in the processor's cache.
 
 
-def expit(log_odds: np.ndarray) -> np.ndarray:
-    """Probabilities from log-odds. SciPy has this too, but takes longer to import than a sample takes to fuse."""
-    return 0.5 + 0.5 * np.tanh(log_odds.astype(float) / 2)
+def _count_below(thresholds: Floats, values: Floats) -> np.ndarray:
+    """Comparing with every threshold is vectorised, and beats a binary search until there are very many."""
+    if len(thresholds) > FEW_THRESHOLDS:
+        return np.searchsorted(thresholds, values)
+    return (values > thresholds[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,9 @@ class Forest:
     def predict(self, features: Floats) -> Floats:
         """The sum of the trees, for a matrix with a row for each feature. NaN is not allowed."""
         values, tables = self._tables
-        bins = [np.searchsorted(thresholds, features[feature]) for feature, thresholds, _ in tables]
+        bins = [_count_below(thresholds, features[feature]) for feature, thresholds, _ in tables]
         # The lowest set bit is found by counting the bits up to and including it, hence the minus one.
-        offsets = np.arange(len(values), dtype=np.int32) * values.shape[1] - 1
+        offsets = np.arange(len(values), dtype=np.intp) * values.shape[1] - 1
         sums = np.full(features.shape[1], values[:, 0].sum())
         for low in range(0, len(sums) if tables else 0, ROWS_PER_BLOCK):
             block = slice(low, low + ROWS_PER_BLOCK)

@@ -12,8 +12,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from svweave.calls import Sample
-from svweave.kernels.forest import Floats, expit
+from svweave.kernels.forest import Floats
 from svweave.kernels.intervals import CONTIG_STRIDE, Ints, covered_bases
+from svweave.kernels.logistic import expit
 from svweave.kernels.pairs import best_of_groups
 from svweave.methods.events import caller_numbers
 from svweave.methods.matching import DEL, DUP, EXACT_BP, INV, MATCH_OVERLAP, Pairs, Spans, similar_pairs
@@ -188,6 +189,8 @@ class View:
     scores: Floats  # Log-odds.
 
     def pairs(self, scene: Scene) -> Pairs:
+        if self.running.all():
+            return scene.pairs
         return scene.pairs.where(
             self.running[scene.callers[scene.pairs.first]] & self.running[scene.callers[scene.pairs.second]]
         )

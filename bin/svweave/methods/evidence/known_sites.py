@@ -8,8 +8,9 @@ import polars as pl
 from svweave.calls import SIZED_TYPES, Sample, SvType
 from svweave.contigs import contig_key
 from svweave.errors import InputError
-from svweave.kernels.forest import Floats, expit
+from svweave.kernels.forest import Floats
 from svweave.kernels.intervals import Ints
+from svweave.kernels.logistic import expit
 from svweave.kernels.pairs import best_of_groups
 from svweave.methods.evidence.features import MIN_OVERLAP
 from svweave.methods.evidence.model import KnownSites

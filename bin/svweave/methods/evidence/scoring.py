@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from svweave.calls import SIZED_TYPES
-from svweave.kernels.forest import Floats, Forest, expit
+from svweave.kernels.forest import Floats, Forest
 from svweave.kernels.intervals import Ints
+from svweave.kernels.logistic import expit
 from svweave.kernels.pairs import claim_neighbours, rank_by
 from svweave.methods.evidence.features import Scene, View, event_features
 

@@ -5,12 +5,13 @@ Trees can learn that only by growing large, and then they blur every other size 
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 
-from svweave.kernels.forest import Floats, expit
+from svweave.kernels.forest import Floats
 from svweave.kernels.intervals import Ints
+from svweave.kernels.logistic import expit
 from svweave.methods.evidence.features import CALL_FEATURES
 
 PRIOR_PRECISION = 1.0  # Of a size's adjustment, in log-odds.
@@ -24,15 +25,19 @@ class SizeMemory:
     adjustments: list[float]  # To the log-odds.
 
     def __post_init__(self) -> None:
-        rising = all(low < high for low, high in pairwise([-1, *self.keys, 2**40]))
-        if not rising or len(self.keys) != len(self.adjustments) or any(abs(value) > 100 for value in self.adjustments):
+        rising = (np.diff(np.array([-1, *self.keys, 2**40], float)) > 0).all()
+        if not rising or len(self.keys) != len(self.adjustments) or (np.abs(self.adjustments) > 100).any():
             raise ValueError("a memory of sizes is out of order or range")
 
     def recall(self, features: Floats) -> Floats:
         """The adjustment of each call, from features that start with CALL_FEATURES."""
-        keys, wanted = np.array([*self.keys, 2**40]), _keys(features)
+        (keys, adjustments), wanted = self._arrays, _keys(features)
         places = np.searchsorted(keys, wanted)
-        return np.array([*self.adjustments, 0], np.float32)[places] * (keys[places] == wanted)
+        return adjustments[places] * (keys[places] == wanted)
+
+    @cached_property
+    def _arrays(self) -> tuple[Ints, Floats]:
+        return np.array([*self.keys, 2**40]), np.array([*self.adjustments, 0], np.float32)
 
 
 def remember_sizes(features: Floats, scores: Floats, real: np.ndarray) -> SizeMemory:

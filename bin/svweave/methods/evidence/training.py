@@ -11,7 +11,8 @@ from scipy.optimize import isotonic_regression
 from svweave.calls import MAX_CALLERS, SIZED_TYPES, Sample
 from svweave.contigs import contig_key
 from svweave.errors import InputError
-from svweave.kernels.forest import Floats, Forest, expit
+from svweave.kernels.forest import Floats, Forest
+from svweave.kernels.logistic import expit
 from svweave.kernels.pairs import best_of_groups
 from svweave.methods.evidence import known_sites
 from svweave.methods.evidence.boosting import Capacity, train_forest
@@ -31,7 +32,7 @@ from svweave.methods.evidence.scoring import Candidates, find_candidates, group_
 from svweave.methods.matching import in_assessed_region, truth_pairs
 from svweave.methods.profile import measure_profile
 
-REAL = Capacity(trees=120, leaves=32, learning_rate=0.12)
+REAL = Capacity(trees=100, leaves=16, learning_rate=0.2)
 EXACT = Capacity(trees=60, leaves=16, learning_rate=0.25, bins=63)
 SITE = Capacity(trees=60, leaves=16, learning_rate=0.15, bins=63)
 MIN_TRUE_CALLS = 5  # Of a type, to score it.

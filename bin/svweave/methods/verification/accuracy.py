@@ -6,8 +6,9 @@ A call set's figures follow from two counts: the true calls inside it, and the t
 import numpy as np
 
 from svweave.kernels.intervals import Ints
+from svweave.kernels.logistic import expit
 from svweave.methods.verification.candidates import Candidates, Flags, Floats
-from svweave.methods.verification.working_model import WorkingModel, expit
+from svweave.methods.verification.working_model import WorkingModel
 
 MEASURES = ("precision", "recall", "f1")
 Z = 1.96

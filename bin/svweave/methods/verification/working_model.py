@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from svweave.kernels.intervals import Ints
+from svweave.kernels.logistic import expit
 from svweave.methods.verification.candidates import Candidates, Flags, Floats, indicators
 
 MAX_TERMS = 400  # Those that touch most candidates are kept, which bounds the time for any number of callers.
@@ -25,10 +26,6 @@ NEWTON_STEPS, NEWTON_TOLERANCE = 30, 0.02
 class Fit:
     logits: Floats  # Of every candidate.
     covariance: Floats  # Of the terms' effects.
-
-
-def expit(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(logits, -30, 30)))
 
 
 class WorkingModel:
