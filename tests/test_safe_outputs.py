@@ -8,14 +8,17 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from call_text import insertion, load_callers, load_text, save, symbolic, vcf, write_sheet
 from commands import refused, sv_weave
 from svweave.calls import MAX_CALLERS
+from svweave.cli.fusion import fuse
 from svweave.errors import InputError
 from svweave.formats import compressed
+from svweave.formats.fused import read_fused
 from svweave.formats.model_file import read_model, write_model
 from svweave.formats.output import check_not_input, staged
 from svweave.formats.records import MAX_ALLELES
@@ -90,6 +93,25 @@ def test_a_rerun_never_mixes_with_the_earlier_one(tmp_path, out, earlier_files):
     assert {path.name.partition(".")[0] for path in out.iterdir()} == {"A", "superseded"}
     assert contents(out / "superseded") == {name: data for name, data in earlier_files.items() if name[:3] == "old"}
     assert all((out / name).read_bytes() != data for name, data in earlier_files.items() if name[0] == "A")
+
+
+@pytest.mark.parametrize("moves", range(4, 8))
+def test_a_stop_among_the_last_moves_mixes_nothing_and_is_noticed(tmp_path, out, earlier_files, monkeypatch, moves):
+    sheet, move, left = write_sheet(tmp_path, A=MANY_CALLS), Path.replace, iter(range(moves))
+
+    def move_until_stopped(path, target):
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        return move(path, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", move_until_stopped)
+        fuse(sheet, out)
+    assert len({path.read_bytes() == earlier_files[path.name] for path in out.glob("A.*")}) == 1
+    with pytest.raises(InputError, match="was stopped"):
+        read_fused(out)
+    fuse(sheet, out)
+    assert len(read_fused(out)) > 1000
 
 
 def test_an_input_or_a_pipe_is_never_replaced(tmp_path):

@@ -116,7 +116,7 @@ def fuse(
 
     from svweave.formats import fused
     from svweave.formats.model_file import checksum_of, read_model
-    from svweave.formats.output import check_not_input, staged_folder
+    from svweave.formats.output import check_not_input
     from svweave.formats.samples import Inputs, load_sample
     from svweave.formats.sheet import SampleFiles, files_of, read_sheet
     from svweave.methods import models
@@ -127,7 +127,7 @@ def fuse(
     stored = read_model(model)
     identity = {"method": models.method_of(stored), "model": checksum_of(stored)}
     chosen = models.with_cutoffs(stored, min_precision, min_recall)
-    with staged_folder(outdir) as folder:
+    with fused.replacing_run(outdir) as (folder, others):
 
         def fuse_one(files: SampleFiles) -> dict[str, Any]:
             loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(chosen, files.callers))
@@ -135,9 +135,10 @@ def fuse(
             about = identity | {"unknown_callers": models.unknown_callers(loaded.sample, chosen)}
             return fused.write_fused(folder, loaded, fusion, about, inputs.reference)
 
+        # The largest first, so that no core is left to finish one alone.
+        rows.sort(key=lambda files: -sum(path.stat().st_size for path in files.callers.values()))
         summaries = list(progress(in_threads(fuse_one, rows, workers), "Fusing samples", len(rows)))
-        others = fused.set_aside_others(outdir, [files.name for files in rows])
-    for summary in summaries:
+    for summary in sorted(summaries, key=lambda summary: summary["sample"]):
         _print_counts(summary["sample"], summary["callers"])
         if unknown := ", ".join(summary["unknown_callers"]):
             print(f"{summary['sample']}: new to the model, and used as generic evidence: {unknown}", file=sys.stderr)

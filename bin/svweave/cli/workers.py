@@ -24,7 +24,8 @@ def limit_threads(threads: int | None) -> int:
         os.environ["POLARS_MAX_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(threads)
     import polars as pl
 
-    return min(pl.thread_pool_size(), MAX_WORKERS)
+    # A worker often waits for the interpreter, so one more than there are cores keeps them all busy.
+    return min(threads or pl.thread_pool_size() + 1, MAX_WORKERS)
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item], workers: int) -> Iterator[Result]:

@@ -1,6 +1,7 @@
 """The folder that `fuse` writes: for each sample a VCF of all candidates, a trace of its records, and a summary."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -16,7 +17,7 @@ from svweave.errors import InputError
 from svweave.formats import vcf_writer
 from svweave.formats.call_files import read_calls
 from svweave.formats.fields import info_text, number
-from svweave.formats.output import INDEX_SUFFIXES
+from svweave.formats.output import INDEX_SUFFIXES, staged_folder
 from svweave.formats.records import read_records
 from svweave.formats.reference import Reference
 from svweave.formats.samples import Loaded
@@ -25,6 +26,7 @@ from svweave.formats.vcf_writer import declare, declare_filter, info_item
 
 VCF, TRACE, SUMMARY = ".vcf.gz", ".trace.tsv.gz", ".summary.json"
 SUPERSEDED = "superseded"
+UNFINISHED = "UNFINISHED"  # A file that is there while one run takes the place of another.
 MAX_QUAL = 60.0
 EVENT_ID = pl.format("{}_{}", "type", pl.int_range(1, pl.len() + 1))  # Of sorted events.
 FUSED_LINES = (
@@ -110,10 +112,24 @@ def _trace(loaded: Loaded, fusion: Fusion, records: pl.DataFrame) -> pl.DataFram
     )
 
 
-def set_aside_others(folder: Path, samples: Collection[str]) -> list[str]:
+@contextmanager
+def replacing_run(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Yield where to write a run, and a list that ends up with the earlier run's samples that were set aside."""
+    others: list[str] = []
+    with staged_folder(folder) as partial:
+        yield partial, others
+        (folder / UNFINISHED).touch()
+        others += _set_aside_others(folder, _sample_names(partial))
+    (folder / UNFINISHED).unlink(missing_ok=True)
+
+
+def _sample_names(folder: Path) -> set[str]:
+    return {path.name.removesuffix(SUMMARY) for path in folder.glob(f"*{SUMMARY}")}
+
+
+def _set_aside_others(folder: Path, samples: set[str]) -> list[str]:
     """Move an earlier run's other samples into a subfolder, so that runs never mix. Return their names."""
-    others = sorted({path.name.removesuffix(SUMMARY) for path in folder.glob(f"*{SUMMARY}")} - set(samples))
-    others = [name for name in others if (folder / (name + TRACE)).exists()]
+    others = [name for name in sorted(_sample_names(folder) - samples) if (folder / (name + TRACE)).exists()]
     for name in others:
         (folder / SUPERSEDED).mkdir(exist_ok=True)
         for suffix in (VCF, *(VCF + index for index in INDEX_SUFFIXES), TRACE, SUMMARY):
@@ -123,6 +139,8 @@ def set_aside_others(folder: Path, samples: Collection[str]) -> list[str]:
 
 
 def fused_vcfs(folder: Path) -> list[Path]:
+    if (folder / UNFINISHED).exists():
+        raise InputError(f"{folder}: `sv-weave fuse` was stopped as it put its files in place. Run it again.")
     if not (paths := sorted(path for path in folder.iterdir() if path.name.endswith(VCF))):
         raise InputError(f"{folder}: holds no <sample>{VCF} file. Give the --outdir of `sv-weave fuse`.")
     return paths

@@ -23,9 +23,13 @@ def staged_folder(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as name:
         yield Path(name)
-        for path in sorted(Path(name).iterdir(), key=lambda path: path.suffix in INDEX_SUFFIXES):
-            for suffix in INDEX_SUFFIXES:  # A kill must not leave the old index beside the new file.
-                (folder / (path.name + suffix)).unlink(missing_ok=True)
+        paths = sorted(Path(name).iterdir(), key=lambda path: path.suffix in INDEX_SUFFIXES)
+        # A kill must not leave an old file or index beside a new one. The first file is replaced in one step.
+        old = [path.name + suffix for path in paths for suffix in (*INDEX_SUFFIXES, "")]
+        for stale in old:
+            if stale != paths[0].name:
+                (folder / stale).unlink(missing_ok=True)
+        for path in paths:
             path.replace(folder / path.name)
 
 
