@@ -65,7 +65,8 @@ def _positions(files: Sequence[Records]) -> pl.DataFrame:
 
 
 def _same_contig(table: pl.DataFrame) -> pl.Expr:
-    keys = {name: contig_key(name) for name in pl.concat([table["chrom"], table["mate_chrom"]]).drop_nulls().unique()}
+    names = {*table["chrom"].unique().to_list(), *table["mate_chrom"].unique().to_list()} - {None}
+    keys = {name: contig_key(name) for name in names}
     if len(set(keys.values())) == len(keys):
         return pl.col("chrom") == pl.col("mate_chrom")
     return pl.col("chrom").replace(keys) == pl.col("mate_chrom").replace(keys)
@@ -200,8 +201,9 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
     unusable = (pl.col("end") > MAX_POSITION) | (pl.col("size") > MAX_POSITION) | (pl.col("mate_pos") > MAX_POSITION)
     return (
         table.lazy()
+        .with_columns(kind.cast(SvType, strict=False))
         .with_columns(start=start, sequence=sequence.str.to_uppercase().str.replace_all("[^ACGT]", "N"))
-        .with_columns(end=end, type=kind.cast(SvType, strict=False))
+        .with_columns(end=end)
         .with_columns(
             pl.when(is_translocation).then(pl.col("mate_chrom", "mate_pos")),
             size=pl.when(is_insertion).then("size").when(~is_point).then(pl.col("end") - pl.col("start")),

@@ -30,13 +30,14 @@ def agree_on_contigs(declared: Sequence[tuple[Path, Contigs]], used: Iterable[st
                     f"{path}: contig {name} is {length:,} bp here but {first_length:,} bp in {first_path}. "
                     "These are different genome builds: use files made against one reference."
                 )
-    for name in sorted(set(used), key=lambda name: (natural_order(contig_key(name)), name)):
+    undeclared = {name for name in used if contig_key(name) not in found}
+    for name in sorted(undeclared, key=lambda name: (natural_order(contig_key(name)), name)):
         found.setdefault(contig_key(name), (name, None, None))
     return {name: length for name, length, _ in found.values() if is_contig(name)}
 
 
 def used_contigs(table: pl.DataFrame) -> list[str]:
-    return [name for column in _contig_columns(table) for name in table[column].drop_nulls().unique()]
+    return [name for column in _contig_columns(table) for name in table[column].unique().drop_nulls().to_list()]
 
 
 def respell(table: pl.DataFrame, contigs: Mapping[str, int | None]) -> pl.DataFrame:

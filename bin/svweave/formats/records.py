@@ -6,6 +6,7 @@ htslib reads only BCF here: on callers' text it stops at harmless faults and sil
 import codecs
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
@@ -18,7 +19,7 @@ from svweave.formats.native import COLUMNS, choose_sample, native_to_vcf
 MAX_ALLELES = 1000
 FIXED = ("chrom", "pos", "id", "ref", "alt", "qual", "filter", "info")
 CONTIG_LINE = re.compile(r"^##contig=<(?:.*?,)??ID=([^,>\r\n]+)(?:.*?,length=([0-9]{1,12})\b)?", re.MULTILINE)
-COLUMN_LINE = re.compile(rb"^#CHROM.*", re.MULTILINE)
+COLUMN_LINE = re.compile(rb"#CHROM(?<![^\n]#CHROM).*")  # At a line's start; with ^, the search is far slower.
 # Merging one sample's per-type files repeats its column, as `2:NAME` (bcftools) or `del_NAME` (vcf-merge).
 REPEAT_PREFIX = re.compile(r"^([0-9]+:|(del|dup|inv|ins|tra|bnd)_)", re.IGNORECASE)
 
@@ -51,10 +52,17 @@ def read_records(path: Path, sample: str | None = None, *, sites_only: bool = Fa
         raise _short_record(path, data.count(b"\n") + 1)
     skipped = header.count("\n")
     table = _split_columns(path, data, skipped, columns, first_line=skipped + 2 if found else 1)
-    lengths = ((contig, int(length or 0)) for contig, length in CONTIG_LINE.findall(header))
-    contigs = {contig: length if 0 < length < UNKNOWN_LENGTH else None for contig, length in lengths}
+    first, last = header.find("##contig="), header.rfind("##contig=")
+    contigs = _declared_contigs(header[max(first - 1, 0) : header.find("\n", last)]) if first >= 0 else {}
     table = _split_alleles(path, table, columns, joint)
     return Records(path, name if found else None, contigs, table)
+
+
+@lru_cache(maxsize=8)
+def _declared_contigs(lines: str) -> dict[str, int | None]:
+    """Most files of a run declare the same thousands of contigs, and share the result."""
+    lengths = ((contig, int(length or 0)) for contig, length in CONTIG_LINE.findall(lines))
+    return {contig: length if 0 < length < UNKNOWN_LENGTH else None for contig, length in lengths}
 
 
 def _bcf_as_text(path: Path) -> bytes:
@@ -84,7 +92,7 @@ def _native_as_vcf(path: Path, data: bytes, sample: str | None) -> bytes:
 
 
 def _check_header(path: Path, header: str, names: list[str]) -> None:
-    if stray := re.search(r"^[^#\s]", header, re.MULTILINE):
+    if stray := re.search(r"\n[^#\s]", "\n" + header):
         line = header.count("\n", 0, stray.start()) + 1
         raise InputError(f"{path}, line {line}: text before the #CHROM line must start with ##. Move or remove it.")
     if [name.strip().upper() for name in names[:8]] != COLUMNS[:8] or any("\r" in name for name in names):

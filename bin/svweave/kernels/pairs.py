@@ -6,6 +6,7 @@ from svweave.kernels.intervals import Ints, expand_ranges
 
 # In a pile, each item meets only this many of those that follow it.
 MAX_NEIGHBOURS = 64
+SURE_ROUNDS = 4
 
 
 def window_pairs(starts: Ints, reaches: Ints) -> tuple[Ints, Ints]:
@@ -28,7 +29,7 @@ def sized_window_pairs(starts: Ints, reaches: Ints, sizes: Ints) -> tuple[Ints, 
     bands = np.frexp(np.maximum(sizes, 1))[1].astype(np.int64) // 2
     shifts = np.r_[bands, bands + 1] * (int(reaches.max()) + 1)
     first, second = window_pairs(np.tile(starts, 2) + shifts, np.tile(reaches, 2) + shifts)
-    once = (first < count) | (second < count)
+    once = np.flatnonzero(np.minimum(first, second) < count)
     items = np.tile(np.arange(count), 2)
     return items[first[once]], items[second[once]]
 
@@ -40,14 +41,17 @@ def claim_neighbours(ranks: Ints, first: Ints, second: Ints) -> Ints:
     """
     leads = ranks[first] < ranks[second]
     better, worse = np.where(leads, first, second), np.where(leads, second, first)
-    # The neighbour of an item that nothing outranks is sure to be claimed, which leaves the loop little to settle.
-    outranked, claimed = np.zeros((2, len(ranks)), bool)
-    outranked[worse] = True
-    claimed[worse[~outranked[better]]] = True
-    open_pairs = np.flatnonzero(~claimed[better] & ~claimed[worse])
-    open_pairs = open_pairs[np.argsort(ranks[better[open_pairs]])]
+    # The neighbour of an item that nothing outranks is sure to be claimed, which leaves the last loop little to do.
+    claimed, claimers, wanted = np.zeros(len(ranks), bool), better, worse
+    for _ in range(SURE_ROUNDS):
+        outranked = np.zeros(len(ranks), bool)
+        outranked[wanted] = True
+        claimed[wanted[~outranked[claimers]]] = True
+        still_open = np.flatnonzero(~claimed[claimers] & ~claimed[wanted])
+        claimers, wanted = claimers[still_open], wanted[still_open]
+    order = np.argsort(ranks[claimers])
     followers: set[int] = set()
-    for leader, follower in zip(better[open_pairs].tolist(), worse[open_pairs].tolist(), strict=True):
+    for leader, follower in zip(claimers[order].tolist(), wanted[order].tolist(), strict=True):
         if leader not in followers:
             followers.add(follower)
     claimed[list(followers)] = True

@@ -38,7 +38,8 @@ def describe(sites: pl.DataFrame, members: pl.DataFrame, sample: Sample) -> Fusi
 
 def caller_numbers(sample: Sample) -> Ints:
     """For each call, its caller's index in `sample.callers`."""
-    return sample.calls["caller"].cast(pl.Enum(sample.callers)).to_physical().to_numpy().astype(np.int64)
+    runs = sample.calls["caller"].rle().struct.unnest()
+    return np.repeat(np.array(list(map(sample.callers.index, runs["value"])), np.int64), runs["len"].to_numpy())
 
 
 def _translocations(calls: pl.DataFrame, first_event: int) -> tuple[pl.DataFrame, pl.DataFrame]:

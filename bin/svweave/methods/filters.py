@@ -22,14 +22,12 @@ SAME_INVERSION_OVERLAP, SAME_INVERSION_BP = 0.7, 20_000
 
 
 def apply_filters(table: pl.DataFrame, contigs: Mapping[str, int | None], mask: pl.DataFrame | None) -> pl.DataFrame:
-    known = list(contigs)
-    lengths = {name: length for name, length in contigs.items() if length}
-    length = pl.col("chrom").replace_strict(lengths, default=None, return_dtype=pl.Int64)
-    table = table.with_columns(length=length)
+    places = table["chrom"].cast(pl.Enum(list(contigs)), strict=False).to_physical()
+    table = table.with_columns(length=pl.Series(list(contigs.values()), dtype=pl.Int64).replace(0, None).gather(places))
     # Depth callers round the last window up, past the end of the contig.
     overshoot = (pl.col("end") - pl.col("length")).clip(0).fill_null(0)
     reasons = {
-        UNKNOWN_CONTIG: ~pl.col("chrom").is_in(known) | ~pl.col("mate_chrom").is_in(known),
+        UNKNOWN_CONTIG: pl.lit(places.is_null()) | ~pl.col("mate_chrom").is_in(list(contigs)),
         PAST_THE_END: overshoot > (pl.col("end") - pl.col("start")) // 2,
         TOO_SMALL: pl.col("size") - overshoot < MIN_SIZE_BP,
     }
@@ -58,7 +56,7 @@ def orient_translocations(table: pl.DataFrame, contigs: Mapping[str, int | None]
         "start": pl.col("mate_pos"),
         "end": pl.col("mate_pos"),
         "mate_pos": pl.col("start"),
-        "strands": pl.col("strands").str.reverse(),
+        "strands": pl.col("strands").replace({"+-": "-+", "-+": "+-"}),
     }
     return table.with_columns(flip=flip).select(
         pl.when("flip").then(flipped[name]).otherwise(name).alias(name) if name in flipped else name

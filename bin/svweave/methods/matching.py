@@ -86,7 +86,9 @@ def _insertion_pairs(spans: Spans) -> tuple[Ints, Ints]:
 
 def _tandem_pairs(spans: Spans) -> tuple[Ints, Ints]:
     """An aligner may put the extra copy anywhere along the duplicated stretch."""
-    rows = np.flatnonzero((spans.types == DUP) | ((spans.types == INS) & (spans.sizes > 0)))
+    inserted = (spans.types == INS) & (spans.sizes > 0)
+    longest_match = spans.sizes[inserted].max(initial=0) / MATCH_OVERLAP
+    rows = np.flatnonzero(inserted | ((spans.types == DUP) & (spans.sizes <= longest_match)))
     first, second = sized_window_pairs(spans.starts[rows], spans.ends[rows] + BREAKPOINT_REACH_BP, spans.sizes[rows])
     mixed = spans.types[rows[first]] != spans.types[rows[second]]
     return rows[first[mixed]], rows[second[mixed]]
