@@ -131,6 +131,7 @@ def test_text_as_people_save_it(tmp_path, data):
     ("text", "rows"),
     [
         ("caller\tcall\tnote\na\tx\tsure\nb\tx\n", [("a", "x"), ("b", "x")]),
+        ("tool\t1:5\nb\ty\n", [("tool", "1:5"), ("b", "y")]),
         ("tool\tx\ntool\ty\n", [("tool", "x"), ("tool", "y")]),
         ("e\u0301\tx\n\u00e9\ty\n", [("\u00e9", "x"), ("\u00e9", "y")]),
     ],

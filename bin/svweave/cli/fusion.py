@@ -69,13 +69,12 @@ def fit(
     from svweave.formats.model_file import write_model
     from svweave.formats.output import check_not_input
     from svweave.formats.samples import Inputs, load_sample
-    from svweave.formats.sheet import files_of, read_sheet
+    from svweave.formats.sheet import files_of, read_sheet, with_truth
     from svweave.methods import models
 
     rows = read_sheet(sheet)
     check_not_input([out], [sheet, *files_of(rows)])
-    if not (training := [files for files in rows if files.truth]):
-        raise InputError(f"{sheet}: no sample has truth. Add a row with the caller `truth` for each training sample.")
+    training = with_truth(sheet, rows)
     inputs = Inputs.read(mask, confident, fasta)
 
     def samples() -> "Iterator[Sample]":

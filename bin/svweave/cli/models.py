@@ -49,11 +49,10 @@ def evaluate(
     import polars as pl
 
     from svweave.formats.samples import Inputs, load_sample
-    from svweave.formats.sheet import read_sheet
+    from svweave.formats.sheet import read_sheet, with_truth
     from svweave.methods import cross_validation, evaluation, models
 
-    if not (rows := [files for files in read_sheet(sheet) if files.truth]):
-        raise InputError(f"{sheet}: no sample has truth. Add a row with the caller `truth` for each sample to score.")
+    rows = with_truth(sheet, read_sheet(sheet))
     inputs = Inputs.read(mask, confident, fasta)
     if fused:
         tallies = _score_folder(rows, inputs, fused, workers)

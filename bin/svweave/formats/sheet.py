@@ -69,6 +69,12 @@ def group_files(rows: Iterable[tuple[str, dict[str, str]]], folder: Path) -> lis
     ]
 
 
+def with_truth(sheet: Path, samples: Iterable[SampleFiles]) -> list[SampleFiles]:
+    if not (judged := [files for files in samples if files.truth]):
+        raise InputError(f"{sheet}: no sample has truth. Add a row with the caller `truth` for each that has one.")
+    return judged
+
+
 def files_of(samples: Iterable[SampleFiles]) -> list[Path]:
     return [path for files in samples for path in (*files.callers.values(), files.truth) if path]
 

@@ -36,8 +36,7 @@ def read_caller_calls(path: Path) -> pl.DataFrame:
             f"{path}, line {broken['number'][0]}: expected a caller, a tab and a call. "
             "Give Valection's text, or a folder written by `fuse`."
         )
-    calls = _without_header(calls)
-    if not len(calls):
+    if not len(calls) or not len(calls := _without_header(calls)):
         raise InputError(f"{path}: holds no calls. Write a caller, a tab and a call on each line.")
     _check_callers(path, calls)
     return calls.select("caller", "call")
@@ -54,12 +53,12 @@ def write_call_names(calls: pl.Series, path: Path) -> None:
 
 
 def _without_header(calls: pl.DataFrame) -> pl.DataFrame:
-    """A header's first cell is a word for a caller. A column that it names after `call` is no part of the call."""
-    callers = calls["caller"]
-    if not len(calls) or not CALLER_HEADING.fullmatch(callers[0]) or (callers == callers[0]).sum() > 1:
+    """A header starts with a word for a caller, and holds no digit. Columns after `call` are no part of the call."""
+    caller, call = calls["caller"][0], calls["call"][0]
+    if not CALLER_HEADING.fullmatch(caller) or re.search("[0-9]", call) or (calls["caller"] == caller).sum() > 1:
         return calls
-    if calls["call"][0].lower().startswith("call\t"):
-        calls = calls.with_columns(pl.col("call").str.split_exact("\t", 0).struct[0].str.strip_chars().alias("call"))
+    if call.lower().startswith("call\t"):
+        calls = calls.with_columns(call=pl.col("call").str.split_exact("\t", 0).struct[0].str.strip_chars())
     return calls.slice(1)
 
 
