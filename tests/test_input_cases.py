@@ -4,6 +4,8 @@ Cases that need a model are in test_fusion_cases.py.
 """
 
 import gzip
+import sys
+from dataclasses import replace
 
 import pysam
 import pysam.bcftools
@@ -13,6 +15,7 @@ from call_text import insertion, load_callers, load_text, save, spans, symbolic,
 from commands import refused, sv_weave
 from svweave.errors import InputError
 from svweave.formats.bed import read_bed
+from svweave.formats.model_file import read_model, write_model
 from svweave.formats.normalized import write_normalized
 from svweave.formats.samples import Inputs, load_sample
 from svweave.formats.sheet import read_sheet
@@ -313,3 +316,31 @@ def test_32_a_bed_file_as_people_save_it(tmp_path, text):
 def test_32_an_ambiguous_bed_line_is_refused(tmp_path, line):
     with pytest.raises(InputError, match=r"x\.bed, line 2"):
         read_bed(save(tmp_path / "x.bed", f"1\t0\t5\n{line}\n"))
+
+
+def test_an_accent_names_one_caller_however_it_is_stored(tmp_path):
+    texts = {"e\u0301": vcf(symbolic("DEL", 1000, 2000))}
+    assert list(read_sheet(write_sheet(tmp_path, S=texts))[0].callers) == ["\u00e9"]
+    shipped = read_model(None)
+    first, *others = shipped.caller_models
+    write_model(replace(shipped, caller_models=[replace(first, name="e\u0301"), *others]), tmp_path / "model.json")
+    assert read_model(tmp_path / "model.json").callers[0] == "\u00e9"
+    with pytest.raises(InputError, match="how an accent is stored"):
+        read_sheet(write_sheet(tmp_path, **dict.fromkeys(["e\u0301", "\u00e9"], texts)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
+def test_a_name_that_the_locale_cannot_spell_is_refused(tmp_path, monkeypatch):
+    sheet = write_sheet(tmp_path, Müller={"delly": vcf(symbolic("DEL", 1000, 2000))})
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert "PYTHONUTF8=1" in refused("fuse", sheet, "--outdir", tmp_path / "out")
+
+
+def test_a_total_row_is_no_region(tmp_path):
+    assert read_bed(save(tmp_path / "mask.bed", "1\t5\t9\nTotal\t5\t9\n")).rows() == [("1", 5, 9)]
+
+
+def test_a_deletion_too_long_for_bcf_is_dropped_with_a_reason(tmp_path):
+    loaded = load_text(tmp_path, vcf(symbolic("DEL", 1, 2**31 - 7), symbolic("DEL", 1, 2**31 - 6)))
+    assert loaded.trace["dropped"].to_list() == [None, "position past the limit"]

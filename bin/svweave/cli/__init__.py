@@ -38,5 +38,9 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    except UnicodeEncodeError as error:
+        if error.encoding == "utf-8":
+            raise
+        sys.exit(f"Error: {error.object}: this locale cannot spell the name. Set PYTHONUTF8=1, or rename it in ASCII.")
     finally:
         gc.freeze()  # Spares the interpreter a search of every library's objects on its way out.

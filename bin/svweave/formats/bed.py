@@ -10,7 +10,9 @@ from svweave.errors import InputError
 from svweave.formats.compressed import read_bytes
 from svweave.formats.tables import decode_text
 
-NO_REGION = re.compile(r"#|(track|browser)\b|(chrom|chr|chromosome|contig|seqnames)\W+(chrom_?)?start\b", re.IGNORECASE)
+NO_REGION = re.compile(
+    r"#|(track|browser)\b|total |(chrom|chr|chromosome|contig|seqnames)\W+(chrom_?)?start\b", re.IGNORECASE
+)
 # pandas writes 1000.0 and R writes 1e+05, both exact. A spreadsheet's 1.000 and 1.23E+08 are not.
 POSITION = re.compile(r"[0-9]{1,10}(\.0)?|[0-9](\.[0-9]+)?e\+0?[0-9]")
 

@@ -16,6 +16,7 @@ from svweave.formats.fields import format_layouts, format_text, has_flag, number
 from svweave.formats.records import MAX_ALLELES, Records
 
 MAX_POSITION = 2**31 - 2  # The most that BCF holds.
+MAX_SIZE_BP = 2**31 - 8  # The most that it holds as a negative SVLEN.
 CONTIG_NAME = re.compile(r"[0-9A-Za-z!$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*")
 TEXT_COLUMNS = ("source", "line", "allele", "id", "filter", "info", "format", "values")
 IMPLIED_GENOTYPES = {-2: "1/1", -1: "0/1", 1: "0/1", 2: "./1"}  # By the change in copy number.
@@ -198,7 +199,7 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
     start = pl.when(is_translocation).then("pos").otherwise("start").clip(1)
     end = pl.when(is_point).then("start").otherwise(pl.max_horizontal("start", "end"))
     sequence = pl.when(is_insertion).then("sequence")
-    unusable = (pl.col("end") > MAX_POSITION) | (pl.col("size") > MAX_POSITION) | (pl.col("mate_pos") > MAX_POSITION)
+    unusable = (pl.col("end") > MAX_POSITION) | (pl.col("size") > MAX_SIZE_BP) | (pl.col("mate_pos") > MAX_POSITION)
     return (
         table.lazy()
         .with_columns(kind.cast(SvType, strict=False))

@@ -3,6 +3,7 @@
 import hashlib
 from importlib.resources import as_file, files
 from pathlib import Path
+from unicodedata import normalize
 
 import msgspec
 
@@ -52,7 +53,9 @@ def read_model(path: Path | None) -> Model:
             raise ValueError("unknown format or method")
         if envelope.sha256 != _checksum(bytes(envelope.model)):
             raise ValueError("the checksum does not match")
-        return msgspec.json.decode(envelope.model, type=MODEL_TYPES[envelope.method])
+        # Sheets' caller names are read in this form, and a model may hold another.
+        body = normalize("NFC", str(envelope.model, "utf-8"))
+        return msgspec.json.decode(body, type=MODEL_TYPES[envelope.method])
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: damaged, or not an sv-weave model ({error}). Copy it again, or run `fit`.") from None
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from svweave.calls import MAX_CALLERS
 from svweave.errors import InputError
@@ -39,14 +40,16 @@ def group_files(rows: Iterable[tuple[str, dict[str, str]]], folder: Path) -> lis
             raise InputError(
                 f"{place}: '{empty[0]}' is empty. Fill it in, or remove the row of a caller that did not run."
             )
-        sample, caller, file = cells["sample"], cells["caller"].lower(), folder / Path(cells["vcf"])
+        sample, caller, file = cells["sample"], normalize("NFC", cells["caller"].lower()), folder / Path(cells["vcf"])
         if sample.startswith("#"):
             raise InputError(f"{place}: the sample '{sample}' looks like a comment. Remove the row, or its #.")
         check_name(place, "sample", sample)
         check_name(place, "caller", caller)
-        if spellings.setdefault(sample.casefold(), sample) != sample:
-            other = spellings[sample.casefold()]
-            raise InputError(f"{place}: samples '{sample}' and '{other}' differ only in case. Spell or rename one.")
+        if (other := spellings.setdefault(normalize("NFC", sample).casefold(), sample)) != sample:
+            raise InputError(
+                f"{place}: samples '{sample}' and '{other}' differ only in case, or in how an accent is stored. "
+                "Spell or rename one."
+            )
         if not os.access(file, os.F_OK) or file.is_dir():
             raise InputError(
                 f"{place}: no file at {file} for caller '{caller}' of sample '{sample}'. Mend the path, which is "
