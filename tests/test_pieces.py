@@ -44,6 +44,13 @@ def test_shared_and_union_count_each_base_once(items):
         assert union[first, second] == len(bases_of(items, first) | bases_of(items, second))
 
 
+def test_rounding_never_makes_a_union_smaller_than_what_is_shared():
+    random = np.random.default_rng(0)
+    for _ in range(50):
+        shared, union = shared_and_union(random.integers(0, 32, 99) | 0b10001, random.random(99) * 1e4, 5)
+        assert (union >= shared).all()
+
+
 @seeded
 @given(intervals)
 def test_weighted_sums_add_up_the_bases_of_each_interval(items):

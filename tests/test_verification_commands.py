@@ -75,6 +75,12 @@ def test_a_sheet_survives_a_spreadsheet(text, tmp_path):
     assert found == {"'@b": (0, 0), "a": (pytest.approx(20 / 30, abs=1e-6), 1)}
 
 
+def test_a_call_that_ends_in_a_control_character_comes_back(tmp_path):
+    (tmp_path / "calls.txt").write_text("a\tx\x1e\n")
+    verification.select(tmp_path / "calls.txt", 1, tmp_path / "targets.tsv")
+    assert read_targets(tmp_path / "targets.tsv")["call"].to_list() == ["x\x1e"]
+
+
 def test_a_list_stored_by_the_first_release(tmp_path):
     (tmp_path / "old.tsv").write_text(STORED_LIST)
     estimates = estimate(text_rows(a=["x", "y", "z"], b=["z", "w"]), read_targets(tmp_path / "old.tsv"))

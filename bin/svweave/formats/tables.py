@@ -15,6 +15,8 @@ from svweave.errors import InputError
 from svweave.formats.output import staged
 
 FORMULA_START = r"[=+\-@]"
+# Unicode's, as polars strips it from calls. Python would also strip four control characters.
+WHITE_SPACE = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 @dataclass(frozen=True)
@@ -83,4 +85,4 @@ def _column_name(text: str) -> str:
 
 
 def _cell(text: str) -> str:
-    return re.sub(f"^'('*{FORMULA_START})", r"\1", text.strip())
+    return re.sub(f"^'('*{FORMULA_START})", r"\1", text.strip(WHITE_SPACE))

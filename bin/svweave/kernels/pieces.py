@@ -38,7 +38,7 @@ def shared_and_union(groups: Ints, bases: Floats, owner_count: int) -> tuple[Flo
     members = memberships(groups, owner_count).astype(np.float64)
     shared = members.T @ (members * bases[:, None])
     own = np.diag(shared)
-    return shared, own[:, None] + own - shared
+    return shared, np.maximum(own[:, None] + own - shared, shared)  # Fractions of bases may round below it.
 
 
 def weighted_sums(starts: Ints, ends: Ints, piece_starts: Ints, piece_ends: Ints, values: Floats) -> Floats:
