@@ -81,6 +81,13 @@ def test_a_call_that_ends_in_a_control_character_comes_back(tmp_path):
     assert read_targets(tmp_path / "targets.tsv")["call"].to_list() == ["x\x1e"]
 
 
+def test_known_calls_may_be_in_quotes(tmp_path):
+    (tmp_path / "calls.txt").write_text('"a"\t"x"\n"a"\t"y"\n"a"\t"z"\n')
+    (tmp_path / "known.txt").write_text('"x"\nz\n')
+    verification.select(tmp_path / "calls.txt", 3, tmp_path / "targets.tsv", known=tmp_path / "known.txt")
+    assert read_targets(tmp_path / "targets.tsv")["call"].to_list() == ["y"]
+
+
 def test_a_list_stored_by_the_first_release(tmp_path):
     (tmp_path / "old.tsv").write_text(STORED_LIST)
     estimates = estimate(text_rows(a=["x", "y", "z"], b=["z", "w"]), read_targets(tmp_path / "old.tsv"))

@@ -43,8 +43,9 @@ def read_caller_calls(path: Path) -> pl.DataFrame:
 
 
 def read_call_names(path: Path) -> pl.DataFrame:
-    """The column `call`, from one call a line."""
-    return _lines(path).select(call=LINE.str.strip_chars()).collect(engine="streaming")
+    """The column `call`, from one call a line. A line in quotes names its call both with and without them."""
+    call = LINE.str.strip_chars()
+    return _lines(path).select(call=call.append(call.str.extract('^"(.*)"$').drop_nulls())).collect()
 
 
 def write_call_names(calls: pl.Series, path: Path) -> None:
