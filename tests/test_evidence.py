@@ -13,7 +13,7 @@ from commands import refused, sv_weave
 from simulation.calls import write_calls
 from svweave.errors import InputError
 from svweave.formats.fused import read_fused
-from svweave.formats.model_file import checksum_of, read_model, write_model
+from svweave.formats.model_file import read_model, write_model
 from svweave.formats.samples import Inputs, load_samples
 from svweave.methods import evaluation, models
 
@@ -63,7 +63,7 @@ def test_probabilities_are_calibrated_on_new_samples(samples, model):
 
 
 def test_the_same_seed_gives_the_same_model_on_any_number_of_threads(samples, model):
-    assert checksum_of(models.fit(samples[:5], workers=3)) == checksum_of(model)
+    assert models.fit(samples[:5], workers=3) == model
 
 
 def test_the_cutoff_moves_to_a_precision_or_a_recall(samples, model):
@@ -198,7 +198,7 @@ def test_a_model_file_reads_back_whole(with_sites, tmp_path):
     [
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data.replace(b'"seed":0', b'"seed":1'), "checksum"),
-        (lambda data: json.dumps({"format": "sv-weave model", "version": 2}).encode(), "newer sv-weave"),
+        (lambda data: json.dumps({"format": "sv-weave model", "version": 99}).encode(), "newer sv-weave"),
         (lambda data: b"\x80\x04cos\nsystem\n(S'echo'\ntR.", "not an sv-weave model"),
     ],
 )

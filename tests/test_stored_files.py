@@ -1,11 +1,13 @@
 """Files as released versions wrote them. They are never remade: every later release must read them."""
 
+import gzip
+import json
 from pathlib import Path
 
 import pytest
 
 from call_text import load_callers, symbolic, vcf
-from svweave.formats.model_file import read_model
+from svweave.formats.model_file import read_model, read_model_and_checksum, write_model
 from svweave.methods import models
 
 STORED = Path(__file__).with_name("stored")
@@ -15,6 +17,7 @@ STORED = Path(__file__).with_name("stored")
     ("name", "column", "expected"),
     [
         ("evidence-1.json.gz", "probability", [0.0119, 0.0389, 0.9978]),
+        ("evidence-2.json.gz", "probability", [0.3985, 0.2272, 0.9244]),
         ("fusorsv-1.json.gz", "expectation", [0.4999, 0.5161, 0.6557]),
     ],
 )
@@ -28,3 +31,13 @@ def test_a_stored_model_gives_the_results_that_it_always_gave(tmp_path, name, co
     sample = load_callers(tmp_path, fields="all", delly=delly, lumpy=lumpy).sample
     events = models.fuse(sample, read_model(STORED / name)).events.sort("start")
     assert events[column].to_list() == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_migrated_model_keeps_its_memory_and_the_checksum_that_fused_folders_know_it_by(tmp_path):
+    stored = json.loads(gzip.decompress((STORED / "evidence-1.json.gz").read_bytes()))
+    model, checksum = read_model_and_checksum(STORED / "evidence-1.json.gz")
+    assert checksum == stored["sha256"]
+    memories = [part["memory"]["keys"] for part in stored["model"]["caller_models"]]
+    assert [part.memory.keys for part in model.caller_models] == memories
+    write_model(model, tmp_path / "again.json")
+    assert read_model(tmp_path / "again.json") == model

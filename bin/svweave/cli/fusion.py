@@ -114,7 +114,7 @@ def fuse(
     from dataclasses import replace
 
     from svweave.formats import fused
-    from svweave.formats.model_file import checksum_of, read_model
+    from svweave.formats.model_file import read_model_and_checksum
     from svweave.formats.output import check_not_input
     from svweave.formats.samples import Inputs, load_sample
     from svweave.formats.sheet import SampleFiles, files_of, read_sheet
@@ -123,8 +123,8 @@ def fuse(
     rows = read_sheet(sheet)
     check_not_input([outdir / (files.name + fused.VCF) for files in rows], files_of(rows))
     inputs = Inputs.read(mask=mask, fasta=fasta)
-    stored = read_model(model)
-    identity = {"method": models.method_of(stored), "model": checksum_of(stored)}
+    stored, checksum = read_model_and_checksum(model)
+    identity = {"method": models.method_of(stored), "model": checksum}
     chosen = models.with_cutoffs(stored, min_precision, min_recall)
     with fused.replacing_run(outdir) as (folder, others):
 

@@ -55,7 +55,7 @@ def update(
     if weight is not None and not 0 < weight <= MAX_WEIGHT:
         raise InputError(f"--weight is {weight:g}. Give a number above 0 and at most {MAX_WEIGHT:,}.")
     workers = limit_threads(threads)
-    from svweave.formats.model_file import read_model, write_model
+    from svweave.formats.model_file import read_model, read_model_and_checksum, write_model
     from svweave.formats.output import check_not_input
     from svweave.formats.samples import Inputs
     from svweave.formats.sheet import files_of, read_sheet
@@ -64,14 +64,15 @@ def update(
 
     rows = read_sheet(sheet) if sheet else []
     check_not_input([out], filter(None, [model, mix, sheet, mask, confident, fasta, *(results or ()), *files_of(rows)]))
-    old, inputs = read_model(model), Inputs.read(mask, confident, fasta)
+    old, checksum = read_model_and_checksum(model)
+    inputs = Inputs.read(mask, confident, fasta)
     new: Model
     if results and calls and not isinstance(old, FusorsvModel):
         if sheet or weight:
             raise InputError(
                 "An evidence model is recalibrated from --results and --calls. Leave out --sheet and --weight."
             )
-        new = _recalibrate(old, results, calls)
+        new = _recalibrate(old, checksum, results, calls)
     elif results and calls:
         if not sheet:
             raise InputError("A FusorSV model learns from the callers' own records. Add --sheet, as given to `fuse`.")
@@ -112,14 +113,12 @@ def _read_assays(results: list[Path], folder: Path) -> "pl.DataFrame":
     return assays
 
 
-def _recalibrate(model: "EvidenceModel", results: list[Path], folder: Path) -> "EvidenceModel":
+def _recalibrate(model: "EvidenceModel", checksum: str, results: list[Path], folder: Path) -> "EvidenceModel":
     import numpy as np
 
     from svweave.formats.fused import read_summaries
-    from svweave.formats.model_file import checksum_of
     from svweave.methods.evidence.recalibration import recalibrate
 
-    checksum = checksum_of(model)
     for summary in read_summaries(folder):
         if summary.get("model") != checksum:
             raise InputError(

@@ -1,8 +1,8 @@
 """Models as versioned JSON. Loading one checks types, consistency and a checksum, and runs no code."""
 
 import hashlib
-from importlib.resources import as_file, files
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 import msgspec
@@ -10,11 +10,13 @@ import msgspec
 from svweave.errors import InputError
 from svweave.formats.compressed import read_bytes
 from svweave.formats.output import staged
+from svweave.methods.evidence.event_features import feature_trends
+from svweave.methods.evidence.model import EvidenceModel
 from svweave.methods.models import MODEL_TYPES, Model, method_of
 
 FORMAT = "sv-weave model"
-FORMAT_VERSION = 1
-SHIPPED = files("svweave") / "shipped_model.json"
+FORMAT_VERSION = 2
+SHIPPED = Path(__file__).parents[1] / "shipped_model.json"
 
 
 class _Label(msgspec.Struct):
@@ -28,6 +30,18 @@ class _Envelope(_Label):
     model: msgspec.Raw
 
 
+class _Format1Type(msgspec.Struct):
+    real: dict[str, Any]
+    exact: dict[str, Any]
+
+
+class _Format1(msgspec.Struct):
+    """As much of the shape as the migration relies on."""
+
+    caller_models: list[dict[str, Any]]
+    types: dict[str, _Format1Type]
+
+
 def write_model(model: Model, path: Path) -> None:
     body = msgspec.json.encode(model)
     envelope = _Envelope(FORMAT, FORMAT_VERSION, method_of(model), _checksum(body), msgspec.Raw(body))
@@ -37,9 +51,12 @@ def write_model(model: Model, path: Path) -> None:
 
 def read_model(path: Path | None) -> Model:
     """The model in a file, or the shipped one."""
-    if path is None:
-        with as_file(SHIPPED) as shipped:
-            return read_model(shipped)
+    return read_model_and_checksum(path)[0]
+
+
+def read_model_and_checksum(path: Path | None) -> tuple[Model, str]:
+    """The checksum is the stored one, so it names the model in a sample's summary whatever the release."""
+    path = path or SHIPPED
     data = read_bytes(path)
     try:
         label = msgspec.json.decode(data, type=_Label)
@@ -49,20 +66,28 @@ def read_model(path: Path | None) -> Model:
                 f"{FORMAT_VERSION}. Upgrade sv-weave."
             )
         envelope = msgspec.json.decode(data, type=_Envelope)
-        if (envelope.format, envelope.version) != (FORMAT, FORMAT_VERSION) or envelope.method not in MODEL_TYPES:
+        if envelope.format != FORMAT or envelope.version < 1 or envelope.method not in MODEL_TYPES:
             raise ValueError("unknown format or method")
         if envelope.sha256 != _checksum(bytes(envelope.model)):
             raise ValueError("the checksum does not match")
         # Sheets' caller names are read in this form, and a model may hold another.
         body = normalize("NFC", str(envelope.model, "utf-8"))
-        return msgspec.json.decode(body, type=MODEL_TYPES[envelope.method])
+        if (envelope.method, envelope.version) == ("evidence", 1):
+            return msgspec.convert(_migrate_evidence(msgspec.json.decode(body)), EvidenceModel), envelope.sha256
+        return msgspec.json.decode(body, type=MODEL_TYPES[envelope.method]), envelope.sha256
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: damaged, or not an sv-weave model ({error}). Copy it again, or run `fit`.") from None
 
 
-def checksum_of(model: Model) -> str:
-    """What identifies a model in the summaries of the samples that it fused."""
-    return _checksum(msgspec.json.encode(model))
+def _migrate_evidence(model: Any) -> Any:
+    """From format 1, whose second forests read only the first of today's features, and had no memory of sizes."""
+    msgspec.convert(model, _Format1)
+    width = {"width": len(feature_trends(len(model["caller_models"])))}
+    for part in model["caller_models"]:
+        part["telling"] = []
+    for part in model["types"].values():
+        part |= {"real": {"forest": part["real"] | width}, "exact": part["exact"] | width}
+    return model
 
 
 def _checksum(body: bytes) -> str:

@@ -38,9 +38,11 @@ def train_forest(
         "max_bin": capacity.bins,
         "min_data_in_leaf": int(np.clip(count // 30, 2, 20)),
         "min_data_in_bin": 1,
-        "lambda_l2": float(np.clip(count / 1000, 1, 10)),
+        # Every sample repeats the common sites, so more samples must not let a leaf rest on one or two of them.
+        "lambda_l2": float(np.clip(count / 1000, 1, 100)),
+        "min_sum_hessian_in_leaf": min(count / 5000, 20),
         "max_delta_step": 4,
-        "feature_fraction_bynode": 0.7,
+        "feature_fraction_bynode": 0.4,
         "monotone_constraints": list(trends or []),
         "use_missing": False,
         "seed": seed,

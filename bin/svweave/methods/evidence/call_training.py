@@ -9,6 +9,7 @@ import numpy as np
 from svweave.kernels.forest import Floats, Forest
 from svweave.kernels.intervals import Ints
 from svweave.methods.evidence.boosting import Capacity, train_forest
+from svweave.methods.evidence.event_features import TELLING_VALUES
 from svweave.methods.evidence.features import (
     CALL_FEATURES,
     COMMON_FIELDS,
@@ -19,15 +20,15 @@ from svweave.methods.evidence.features import (
     own_features,
 )
 from svweave.methods.evidence.labels import Labels
-from svweave.methods.evidence.model import CallerModel
-from svweave.methods.evidence.size_memory import remember_sizes
+from svweave.methods.evidence.model import CallerModel, EventScorer
 
 FOLDS = 3
 MAX_FIELDS = 10
 MIN_IMPORTANCE = 0.01
+SEEN_ANYWAY = [list(CALL_FEATURES).index(name) for name in ("type", "size", "crowd")]  # By the second forests.
 MAX_GENERIC_CALLS = 8_000  # From each caller, so that a noisy one does not speak for all.
 SURVEY = Capacity(trees=30, leaves=16, learning_rate=0.3, bins=63)
-OWN = Capacity(trees=80, leaves=16, learning_rate=0.25)
+OWN = Capacity(trees=64, leaves=16, learning_rate=0.25)
 GENERIC = Capacity(trees=60, leaves=16, learning_rate=0.2, bins=63)
 
 
@@ -37,10 +38,11 @@ class Lesson:
 
     scene: Scene
     labels: Labels
-    folds: Ints  # For each call.
+    call_folds: Ints  # For each call, in the first stage.
+    event_folds: Ints  # And in the second.
 
 
-Scorer = TypeVar("Scorer", Forest, CallerModel)
+Scorer = TypeVar("Scorer", Forest, EventScorer)
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def train_folded(train: Callable[[np.ndarray], Scorer], folds: Ints) -> Folded[S
     return Folded(train(np.ones(len(folds), bool)), [train(folds != fold) for fold in range(FOLDS)])
 
 
-def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: int) -> Folded[CallerModel]:
+def train_caller(
+    caller: str, lessons: Sequence[Lesson], portable: bool, seed: int
+) -> tuple[CallerModel, Folded[Forest]]:
     lessons = [lesson for lesson in lessons if caller in lesson.scene.sample.callers]
     columns = {name for lesson in lessons for name in lesson.scene.sample.fields[caller].columns}
     names = sorted(columns - {"call", "copy_number", "inverted", *COMMON_FIELDS})
@@ -80,14 +84,10 @@ def train_caller(caller: str, lessons: Sequence[Lesson], portable: bool, seed: i
     if portable:  # Another version of the caller may lack a field.
         optional = features[len(CALL_FEATURES) :]
         optional[np.random.default_rng(seed).random(optional.shape) < 0.03] = MISSING
-
-    def train(kept: np.ndarray) -> CallerModel:
-        seen = features[:, kept]
-        forest = train_forest(seen, real[kept], OWN, seed)
-        memory = None if portable else remember_sizes(seen, forest.predict(seen), real[kept])
-        return CallerModel(caller, [names[row - fixed] for row in rows], forest, memory)
-
-    return train_folded(train, folds)
+    forests = train_folded(lambda kept: train_forest(features[:, kept], real[kept], OWN, seed), folds)
+    ranked = np.argsort(-_importance(forests.whole), kind="stable").tolist()
+    telling = [] if portable else [row for row in ranked if row not in SEEN_ANYWAY][:TELLING_VALUES]
+    return CallerModel(caller, [names[row - fixed] for row in rows], forests.whole, telling), forests
 
 
 def _importance(forest: Forest) -> np.ndarray:
@@ -145,6 +145,6 @@ def _stack(parts: Iterable[tuple[Lesson, str, Floats]]) -> tuple[Floats, np.ndar
     for lesson, caller, features in parts:
         block = lesson.scene.block(caller)
         kept = lesson.labels.assessed[block]
-        columns.append((features[:, kept], lesson.labels.real[block][kept], lesson.folds[block][kept]))
+        columns.append((features[:, kept], lesson.labels.real[block][kept], lesson.call_folds[block][kept]))
     features, real, folds = (np.concatenate(values, axis=-1) for values in zip(*columns, strict=True))
     return features, real, folds

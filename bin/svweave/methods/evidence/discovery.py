@@ -11,7 +11,8 @@ from svweave.kernels.intervals import Ints
 from svweave.kernels.pairs import best_of_groups
 from svweave.methods.events import UNSCORED_VOTES, describe
 from svweave.methods.evidence import known_sites
-from svweave.methods.evidence.features import CALL_FEATURES, Scene, View, generic_features, own_features
+from svweave.methods.evidence.event_features import TELLING_VALUES, View
+from svweave.methods.evidence.features import CALL_FEATURES, MISSING, Scene, generic_features, own_features
 from svweave.methods.evidence.model import CallerModel, EvidenceModel
 from svweave.methods.evidence.scoring import find_candidates, group_events, worth_of_ends
 from svweave.methods.matching import DUP, EXACT_BP, INS, INV
@@ -67,14 +68,16 @@ def _view(scene: Scene, model: EvidenceModel) -> View:
     callers = scene.sample.callers
     recognised, running = recognised_callers(scene.sample, model), np.ones(len(callers), bool)
     scores, slots = np.empty(len(scene.rows), np.float32), np.full(len(callers), -1)
+    telling = np.full((TELLING_VALUES, len(scene.rows)), MISSING, np.float32)
     for index, caller in enumerate(callers):
-        if caller in recognised:
-            part = recognised[caller]
+        block = scene.block(caller)
+        if part := recognised.get(caller):
             slots[index] = model.callers.index(part.name)
-            scores[scene.block(caller)] = part.predict(own_features(scene, caller, part.fields))
+            features = own_features(scene, caller, part.fields)
+            scores[block], telling[:, block] = part.predict(features), part.telling_values(features)
         else:
-            scores[scene.block(caller)] = model.generic.predict(generic_features(scene, caller, running))
-    return View(running, slots, len(model.callers), scores)
+            scores[block] = model.generic.predict(generic_features(scene, caller, running))
+    return View(running, slots, len(model.callers), scores, telling)
 
 
 def _portable_preference(scene: Scene, events: Ints) -> Ints:

@@ -9,8 +9,9 @@ import numpy as np
 
 from svweave.calls import MAX_CALLERS, SIZED_TYPES
 from svweave.kernels.forest import Floats, Forest
-from svweave.methods.evidence.features import CALL_FEATURES, EVENT_FEATURES, GENERIC_FEATURES, SLOT_FEATURES
-from svweave.methods.evidence.size_memory import SizeMemory
+from svweave.methods.evidence.event_features import TELLING_VALUES, feature_trends, slot_sizes
+from svweave.methods.evidence.features import CALL_FEATURES, GENERIC_FEATURES, MISSING
+from svweave.methods.evidence.size_memory import SizeMemory, size_keys
 from svweave.methods.profile import Profile
 
 # The best F1 can lie at a probability so low that no user would call the result a pass.
@@ -26,17 +27,40 @@ class CallerModel:
     name: str
     fields: list[str]
     forest: Forest
-    memory: SizeMemory | None = None
+    telling: list[int]  # The features that the second forests see too.
+    memory: SizeMemory | None = None  # Of models stored in format 1. A key is four times the size, plus the type.
 
     def __post_init__(self) -> None:
         if self.forest.width != len(CALL_FEATURES) + 1 + len(self.fields) or len(set(self.fields)) < len(self.fields):
             raise ValueError(f"the forest of {self.name} does not fit its fields")
         if not all(map(FIELD_NAME.fullmatch, self.fields)):
             raise ValueError(f"a field of {self.name} has no valid name")
+        if len(self.telling) > TELLING_VALUES or not all(0 <= row < self.forest.width for row in self.telling):
+            raise ValueError(f"a telling feature of {self.name} is out of range")
 
     def predict(self, features: Floats) -> Floats:
         scores = self.forest.predict(features)
-        return scores + self.memory.recall(features) if self.memory else scores
+        if self.memory:
+            kinds, sizes = features[:2, None].astype(np.int64)
+            scores += self.memory.recall(4 * sizes + kinds)
+        return scores
+
+    def telling_values(self, features: Floats) -> Floats:
+        values = np.full((TELLING_VALUES, features.shape[1]), MISSING, np.float32)
+        values[: len(self.telling)] = features[self.telling]
+        return values
+
+
+@dataclass(frozen=True)
+class EventScorer:
+    """Gives the log-odds that a call, seen among the others, matches a true variant."""
+
+    forest: Forest
+    memory: SizeMemory | None = None
+
+    def predict(self, features: Floats) -> Floats:
+        scores = self.forest.predict(features)
+        return scores + self.memory.recall(size_keys(slot_sizes(features))) if self.memory else scores
 
 
 @dataclass(frozen=True)
@@ -78,8 +102,8 @@ class Calibration:
 
 @dataclass(frozen=True)
 class TypeModel:
-    real: Forest  # The log-odds that a call, seen among the others, matches a true variant.
-    exact: Forest  # The log-odds that it has the variant's type and ends.
+    real: EventScorer
+    exact: Forest  # The log-odds that a real call has the variant's type and ends.
     calibration: Calibration
 
 
@@ -128,8 +152,8 @@ class EvidenceModel:
             raise ValueError("a caller is listed twice, or there are too many")
         if len(self.max_sizes_bp) != len(SIZED_TYPES) or not all(0 < size < 2**32 for size in self.max_sizes_bp):
             raise ValueError("a size limit is out of range")
-        width = len(EVENT_FEATURES) + len(SLOT_FEATURES) * len(self.callers)
-        widths = {forest.width for part in self.types.values() for forest in (part.real, part.exact)}
+        width = len(feature_trends(len(self.callers)))
+        widths = {forest.width for part in self.types.values() for forest in (part.real.forest, part.exact)}
         if set(self.types) - set(SIZED_TYPES) or widths - {width} or self.generic.width != len(GENERIC_FEATURES):
             raise ValueError("a forest does not fit the model's callers")
 

@@ -10,7 +10,9 @@ from svweave.kernels.forest import Floats, Forest
 from svweave.kernels.intervals import Ints
 from svweave.kernels.logistic import expit
 from svweave.kernels.pairs import claim_neighbours, rank_by
-from svweave.methods.evidence.features import Scene, View, event_features
+from svweave.methods.evidence.event_features import View, event_features
+from svweave.methods.evidence.features import Scene
+from svweave.methods.evidence.model import EventScorer
 
 # A call is not worth a second look when the best score around it, plus one for each overlapping call, is below this.
 HOPELESS_LOG_ODDS = -3.5
@@ -27,7 +29,9 @@ class Candidates:
     types: Ints
     features: Floats
 
-    def predict(self, forests: Mapping[str, Forest], scores: Floats, wanted: np.ndarray | bool = True) -> Floats:
+    def predict(
+        self, forests: Mapping[str, Forest | EventScorer], scores: Floats, wanted: np.ndarray | bool = True
+    ) -> Floats:
         """A copy of `scores`, one for each call of the scene, with those of the wanted candidates replaced."""
         scores = scores.copy()
         for kind, forest in forests.items():

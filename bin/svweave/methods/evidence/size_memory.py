@@ -1,7 +1,8 @@
-"""How calls of each exact type and size fared in training, beyond what a forest expected of them.
+"""How calls of each exact size fared in training, beyond what a forest expected of them.
 
 Most variants, and most artefacts, recur from sample to sample, and a caller gives each the same size every time.
-Trees can learn that only by growing large, and then they blur every other size too.
+Trees can learn that only by growing large, and then they blur every other size too. Short sizes are not kept: so many
+variants share them that a novel one would inherit the record of others.
 """
 
 from dataclasses import dataclass
@@ -9,19 +10,20 @@ from functools import cached_property
 
 import numpy as np
 
+from svweave.calls import MAX_CALLERS
 from svweave.kernels.forest import Floats
 from svweave.kernels.intervals import Ints
 from svweave.kernels.logistic import expit
-from svweave.methods.evidence.features import CALL_FEATURES
 
 PRIOR_PRECISION = 1.0  # Of a size's adjustment, in log-odds.
 MIN_ADJUSTMENT = 0.1
-NEWTON_STEPS = 6
+MIN_SIZE_BP = 500
+NEWTON_STEPS = 30
 
 
 @dataclass(frozen=True)
 class SizeMemory:
-    keys: list[int]  # Rising. Four times the size, plus the type's index.
+    keys: list[int]  # Rising.
     adjustments: list[float]  # To the log-odds.
 
     def __post_init__(self) -> None:
@@ -29,29 +31,36 @@ class SizeMemory:
         if not rising or len(self.keys) != len(self.adjustments) or (np.abs(self.adjustments) > 100).any():
             raise ValueError("a memory of sizes is out of order or range")
 
-    def recall(self, features: Floats) -> Floats:
-        """The adjustment of each call, from features that start with CALL_FEATURES."""
-        (keys, adjustments), wanted = self._arrays, _keys(features)
-        places = np.searchsorted(keys, wanted)
-        return adjustments[places] * (keys[places] == wanted)
+    def recall(self, wanted: Ints) -> Floats:
+        """For each column of keys, the sum of their adjustments. A negative key is none."""
+        (keys, adjustments), given = self._arrays, wanted >= 0
+        places = np.searchsorted(keys, wanted[given])
+        found = np.zeros(wanted.shape, np.float32)
+        found[given] = adjustments[places] * (keys[places] == wanted[given])
+        return found.sum(axis=0)
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Floats]:
         return np.array([*self.keys, 2**40]), np.array([*self.adjustments, 0], np.float32)
 
 
-def remember_sizes(features: Floats, scores: Floats, real: np.ndarray) -> SizeMemory:
-    """The most probable adjustment for each size, under a normal prior."""
-    keys, groups = np.unique(_keys(features), return_inverse=True)
-    adjustments = np.zeros(len(keys))
+def size_keys(sizes: Floats) -> Ints:
+    """From a row of sizes for each of a model's callers."""
+    return np.where(sizes >= MIN_SIZE_BP, sizes.astype(np.int64) * MAX_CALLERS + np.arange(len(sizes))[:, None], -1)
+
+
+def remember_sizes(keys: Ints, scores: Floats, real: np.ndarray, weights: np.ndarray) -> SizeMemory:
+    """The most probable adjustments under a normal prior. The calls of one event share a weight of 1."""
+    usable = keys >= 0
+    distinct, groups = np.unique(keys[usable], return_inverse=True)
+    calls = np.nonzero(usable)[1]
+    adjustments, weights = np.zeros(len(distinct)), weights[calls]
+    # All sizes move at once, so those of one call share each step.
+    sharing = usable.sum(axis=0)[calls]
     for _ in range(NEWTON_STEPS):
-        chances = expit(scores + adjustments[groups])
-        slope = np.bincount(groups, real - chances) - PRIOR_PRECISION * adjustments
-        adjustments += (slope / (np.bincount(groups, chances * (1 - chances)) + PRIOR_PRECISION)).clip(-2, 2)
+        chances = expit(scores + np.bincount(calls, adjustments[groups], len(scores)))[calls]
+        slope = np.bincount(groups, weights * (real[calls] - chances)) - PRIOR_PRECISION * adjustments
+        curvature = np.bincount(groups, weights * sharing * chances * (1 - chances)) + PRIOR_PRECISION
+        adjustments += (slope / curvature).clip(-1, 1)
     kept = np.abs(adjustments) >= MIN_ADJUSTMENT
-    return SizeMemory(keys[kept].tolist(), adjustments[kept].round(2).tolist())
-
-
-def _keys(features: Floats) -> Ints:
-    size, kind = (features[list(CALL_FEATURES).index(name)].astype(np.int64) for name in ("size", "type"))
-    return size * 4 + kind
+    return SizeMemory(distinct[kept].tolist(), adjustments[kept].round(2).tolist())

@@ -1,8 +1,8 @@
 """Fit an evidence model: score calls on their own, then among the others, then calibrate on held-out events."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -21,41 +21,29 @@ from svweave.methods.evidence.call_training import (
     Folded,
     Lesson,
     train_caller,
-    train_folded,
     train_generic,
 )
 from svweave.methods.evidence.discovery import MAX_TANDEM_BP, event_sites
-from svweave.methods.evidence.features import EVENT_FEATURES, SLOT_FEATURES, Scene, View, generic_features, own_features
+from svweave.methods.evidence.event_training import BLOCK_BP, MIN_TRUE_CALLS, Exercise, make_exercises, train_type
+from svweave.methods.evidence.features import Scene
 from svweave.methods.evidence.labels import holds_tandem_as_insertion, label
-from svweave.methods.evidence.model import SITE_FEATURES, Calibration, CallerModel, EvidenceModel, KnownSites, TypeModel
-from svweave.methods.evidence.scoring import Candidates, find_candidates, group_events, worth_of_ends
-from svweave.methods.matching import in_assessed_region, truth_pairs
+from svweave.methods.evidence.model import (
+    SITE_FEATURES,
+    Calibration,
+    EventScorer,
+    EvidenceModel,
+    KnownSites,
+    TypeModel,
+)
+from svweave.methods.evidence.scoring import group_events, worth_of_ends
+from svweave.methods.matching import DUP, INV, in_assessed_region, truth_pairs
 from svweave.methods.profile import measure_profile
 
-REAL = Capacity(trees=100, leaves=16, learning_rate=0.2)
-EXACT = Capacity(trees=60, leaves=16, learning_rate=0.25, bins=63)
 SITE = Capacity(trees=60, leaves=16, learning_rate=0.15, bins=63)
-MIN_TRUE_CALLS = 5  # Of a type, to score it.
 KNOTS = np.arange(-8, 8.1, 0.5)
 PRIOR_EVENTS = 10  # The weight of the forest's own probability at each knot, against the held-out events there.
 # Healthy genomes have few true calls this large, so past it size alone must not count against a call.
 PORTABLE_MAX_SIZE_BP = 30_000
-# Training also sees the samples this many times in all with callers removed or disguised as unknown. Each such view
-# covers a random part of the genome, so that together they hold about this many calls.
-ALTERED_VIEWS, ALTERED_CALLS = 40, 200_000
-PORTABLE_ALTERED_VIEWS, PORTABLE_ALTERED_CALLS = 400, 2_000_000
-BLOCK_BP = 20_000
-
-
-@dataclass(frozen=True)
-class Exercise:
-    """One view of a training sample, in which no score comes from a forest that trained on the call."""
-
-    lesson: Lesson
-    view: View
-    candidates: Candidates
-    altered: bool
-    included: np.ndarray  # For each call.
 
 
 def fit(
@@ -85,15 +73,21 @@ def fit(
         exercises = [
             item
             for lesson in lessons
-            for item in _exercises(lesson, own, generic.result()[1], len(lessons), portable, random)
+            for item in make_exercises(lesson, own, generic.result()[1], len(lessons), portable, random)
         ]
-        real, exact = _train_event_forests(exercises, len(callers), seed, pool)
+        trained = pool.map(lambda kind: train_type(kind, exercises, portable, seed), SIZED_TYPES)
+        learned = {kind: forests for kind, forests in zip(SIZED_TYPES, trained, strict=True) if forests}
+    if not learned:
+        raise InputError(
+            f"Fewer than {MIN_TRUE_CALLS} calls of any type match the truth. Train on more samples or regions."
+        )
+    real, exact = {kind: pair[0] for kind, pair in learned.items()}, {kind: pair[1] for kind, pair in learned.items()}
 
     as_insertion = tandem and not portable
     judged = [item for index, item in enumerate(exercises) if not item.altered or (portable and index % 4 == 0)]
     events = [_held_out_events(exercise, real, exact, tandem, as_insertion) for exercise in judged]
     types = {kind: TypeModel(real[kind].whole, exact[kind], _calibrate(kind, judged, events, tandem)) for kind in real}
-    parts = [folded.whole for folded in own]
+    parts = [part for part, _ in own]
     profile = measure_profile(training)
     model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, as_insertion, portable, seed, profile)
     if not keep_sites:
@@ -102,101 +96,22 @@ def fit(
     return replace(model, known_sites=_fit_sites(training, whole, types, seed))
 
 
-def _lesson(sample: Sample, index: int, max_sizes_bp: list[int], tandem: bool) -> Lesson:
-    """Folds take stretches of the genome in turn, shifted by one from sample to sample.
+def _lesson(sample: Sample, turn: int, max_sizes_bp: list[int], tandem: bool) -> Lesson:
+    """Folds take stretches of the genome in turn, starting from the sample's own turn.
 
     So a held-out call is like a new sample's, whose site other samples may share, and every caller is in every fold.
+    In the first stage, deletions and insertions are held out at the same sites in all samples: the second stage then
+    trusts their scores only as far as those hold for novel variants. The rarer types have too few sites for that.
     """
     scene = Scene.of(sample, max_sizes_bp)
-    calls = sample.calls[scene.rows]
-    return Lesson(scene, label(calls, sample, tandem), (scene.spans.starts // BLOCK_BP + index) % FOLDS)
-
-
-def _exercises(
-    lesson: Lesson,
-    own: Sequence[Folded[CallerModel]],
-    strangers: Mapping[str, Forest],
-    lesson_count: int,
-    portable: bool,
-    random: np.random.Generator,
-) -> list[Exercise]:
-    scene, names = lesson.scene, [folded.whole.name for folded in own]
-    callers = scene.sample.callers
-    slots = np.array([names.index(caller) for caller in callers])
-    known_scores = np.empty(len(scene.rows), np.float32)
-    for caller, slot in zip(callers, slots, strict=True):
-        folded, block = own[slot], scene.block(caller)
-        known_scores[block] = folded.predict_held_out(
-            own_features(scene, caller, folded.whole.fields), lesson.folds[block]
-        )
-    whole, everything = (
-        View(np.ones(len(callers), bool), slots, len(names), known_scores),
-        np.ones(len(scene.rows), bool),
-    )
-    exercises = [Exercise(lesson, whole, find_candidates(scene, whole), False, everything)]
-    views, calls = (PORTABLE_ALTERED_VIEWS, PORTABLE_ALTERED_CALLS) if portable else (ALTERED_VIEWS, ALTERED_CALLS)
-    _, blocks = np.unique(scene.spans.starts // BLOCK_BP, return_inverse=True)
-    sizes = np.arange(1, len(callers) + 1)
-    for _ in range(max(views // lesson_count, 1)):
-        # Small groups of callers differ most from each other, so they come up most.
-        running = random.permutation(len(callers)) < random.choice(sizes, p=(odds := 1 / sizes.clip(3)) / odds.sum())
-        included = (random.random(len(blocks)) < calls / views / max(len(blocks), 1))[blocks]
-        disguised = running & (random.random(len(callers)) < random.choice([0, 0.25, 0.5, 1], p=[0.3, 0.3, 0.3, 0.1]))
-        scores = known_scores.copy()
-        for index in np.flatnonzero(disguised):
-            caller = callers[index]
-            scores[scene.block(caller)] = strangers[caller].predict(generic_features(scene, caller, running))
-        view = View(running, np.where(disguised, -1, slots), len(names), scores)
-        exercises.append(Exercise(lesson, view, find_candidates(scene, view, included), True, included))
-    return exercises
-
-
-def _train_event_forests(
-    exercises: Sequence[Exercise], caller_count: int, seed: int, pool: Executor
-) -> tuple[dict[str, Folded[Forest]], dict[str, Forest]]:
-    trends = [*EVENT_FEATURES.values(), *list(SLOT_FEATURES.values()) * caller_count]
-
-    def train(kind: str) -> tuple[Folded[Forest], Forest] | None:
-        columns = []
-        for exercise in exercises:
-            candidates, labels = exercise.candidates, exercise.lesson.labels
-            kept = (candidates.types == SIZED_TYPES.index(kind)) & labels.assessed[candidates.calls]
-            calls = candidates.calls[kept]
-            weights = np.full(len(calls), 0.5 if exercise.altered else 1)
-            columns.append(
-                (
-                    candidates.features[:, kept],
-                    labels.real[calls],
-                    labels.exact[calls],
-                    exercise.lesson.folds[calls],
-                    weights,
-                )
-            )
-        features, real, exact, folds, weights = (
-            np.concatenate(values, axis=-1) for values in zip(*columns, strict=True)
-        )
-        if real[weights == 1].sum() < MIN_TRUE_CALLS:
-            return None
-        return (
-            train_folded(
-                lambda kept: train_forest(features[:, kept], real[kept], REAL, seed, trends, weights[kept]), folds
-            ),
-            train_forest(features[:, real], exact[real], EXACT, seed, None, weights[real]),
-        )
-
-    trained = {
-        kind: forests for kind, forests in zip(SIZED_TYPES, pool.map(train, SIZED_TYPES), strict=True) if forests
-    }
-    if not trained:
-        raise InputError(
-            f"Fewer than {MIN_TRUE_CALLS} calls of any type match the truth. Train on more samples or regions."
-        )
-    return {kind: real for kind, (real, _) in trained.items()}, {kind: exact for kind, (_, exact) in trained.items()}
+    blocks, rare = scene.spans.starts // BLOCK_BP, np.isin(scene.spans.types, [DUP, INV])
+    labels = label(sample.calls[scene.rows], sample, tandem)
+    return Lesson(scene, labels, (blocks + turn * rare) % FOLDS, (blocks + turn) % FOLDS)
 
 
 def _held_out_events(
     exercise: Exercise,
-    real: Mapping[str, Folded[Forest]],
+    real: Mapping[str, Folded[EventScorer]],
     exact: Mapping[str, Forest],
     tandem: bool,
     as_insertion: bool,
@@ -207,7 +122,7 @@ def _held_out_events(
     scores: Floats = view.scores
     for fold in range(FOLDS):
         forests = {kind: folded.without_fold[fold] for kind, folded in real.items()}
-        scores = candidates.predict(forests, scores, lesson.folds[candidates.calls] == fold)
+        scores = candidates.predict(forests, scores, lesson.event_folds[candidates.calls] == fold)
     leaders = group_events(scene, view, scores)
     heads, events = np.unique(leaders, return_inverse=True)
     sites = event_sites(
