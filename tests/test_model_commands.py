@@ -1,5 +1,7 @@
 """`evaluate`, `diagnose` and `update` through the command line, on simulated callers."""
 
+import shutil
+
 import polars as pl
 import pytest
 
@@ -49,6 +51,12 @@ def test_a_fused_folder_scores_as_its_model_does(run, tmp_path):
     sv_weave("evaluate", "sheet.csv", "--model", "evidence.json", "--outdir", tmp_path / "model", cwd=run)
     assert deletions(tmp_path / "folder").equals(deletions(tmp_path / "model"))
     assert deletions(tmp_path / "folder")["samples"].to_list() == [3] * 6
+
+
+def test_a_folder_that_fuse_left_in_part_is_not_scored(run, tmp_path):
+    shutil.copytree(run / "evidence", tmp_path / "fused")
+    (tmp_path / "fused" / "UNFINISHED").touch()
+    assert "was stopped" in refused("evaluate", run / "sheet.csv", "--fused", tmp_path / "fused", "--outdir", tmp_path)
 
 
 def test_diagnose_finds_the_training_data_similar(run, tmp_path):

@@ -129,6 +129,7 @@ def test_a_filled_in_sheet_is_never_the_output(text, tmp_path):
         b"\xef\xbb\xbfa\tx\ty\r\n\r\nb \t z\t\r\n",
         b"Caller\tCall\na\tx\ty\nb\tz",
         b"Variant caller\tChrom\tPos\na\tx\ty\nb\tz",
+        b"caller\tchrom\tpos\na\tx\ty\ncaller\tchrom\tpos\nb\tz",
         b"a\tx\ty\rb\tz\r",
         b'"a"\t"x"\t"y"\r\n"b"\t"z"\r\n',
         "a\tx\ty\nb\tz\n".encode("utf-16"),
@@ -144,6 +145,7 @@ def test_text_as_people_save_it(tmp_path, data):
     ("text", "rows"),
     [
         ("caller\tcall\tnote\na\tx\tsure\nb\tx\n", [("a", "x"), ("b", "x")]),
+        ("caller\tcall\tqual2\na\tx\t9\n", [("a", "x")]),
         ("tool\t1:5\nb\ty\n", [("tool", "1:5"), ("b", "y")]),
         ("tool\tx\ntool\ty\n", [("tool", "x"), ("tool", "y")]),
         ("e\u0301\tx\n\u00e9\ty\n", [("\u00e9", "x"), ("\u00e9", "y")]),
@@ -161,6 +163,7 @@ def test_headers_and_names_are_told_from_calls(tmp_path, text, rows):
         (b"\tx\n", "line 1: expected a caller"),
         (b"a\tx\0\n", "not a text file"),
         (b"", "holds no calls"),
+        (b"caller\tchrom1\tpos1\na\tx\t5\n", "line 1: this may be a header"),
         (b"manta\tx\nManta\ty\n", "line 2: the caller 'Manta' is also spelt 'manta'"),
         (b'"a"\t5\n', "is in quotes"),
         (b"".join(b"snv%d\tmanta\n" % number for number in range(30)), "caller comes first"),

@@ -6,6 +6,12 @@ from functools import cache
 # In a VCF header, where Truvari needs a length and htslib sizes a BCF's index by the longest one.
 # Truvari adds 1 to it, and silently reads no record if that passes 32 bits.
 UNKNOWN_LENGTH = 2**31 - 2
+CONTIG_NAME = re.compile(r"[0-9A-Za-z!$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*")
+
+
+@cache
+def is_contig(name: str) -> bool:
+    return CONTIG_NAME.fullmatch(name) is not None
 
 
 @cache

@@ -126,10 +126,12 @@ def _check_one_mode(context: typer.Context) -> None:
 
 def _score_folder(rows: list["SampleFiles"], inputs: "Inputs", folder: Path, workers: int) -> list["Tally"]:
     from svweave.formats.contig_names import respell
-    from svweave.formats.fused import VCF, read_fused_vcf
+    from svweave.formats.fused import VCF, check_finished, read_fused_vcf
     from svweave.formats.samples import load_sample
     from svweave.methods.evaluation import tally
     from svweave.methods.matching import share_covered
+
+    check_finished(folder)
 
     def score(files: "SampleFiles") -> "Tally":
         if not (path := folder / (files.name + VCF)).is_file():

@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import polars as pl
 
 from svweave.calls import VARIANT_COLUMNS, Genotype, SvType
-from svweave.contigs import contig_key, is_sex_chromosome
+from svweave.contigs import contig_key, is_contig, is_sex_chromosome
 from svweave.errors import InputError
 from svweave.formats.alleles import copy_numbers, read_alleles
 from svweave.formats.breakends import read_breakends, type_junctions
+from svweave.formats.contig_names import used_contigs
 from svweave.formats.fields import format_layouts, format_text, has_flag, number
 from svweave.formats.records import MAX_ALLELES, Records
 
 MAX_POSITION = 2**31 - 2  # The most that BCF holds.
 MAX_SIZE_BP = 2**31 - 8  # The most that it holds as a negative SVLEN.
-CONTIG_NAME = re.compile(r"[0-9A-Za-z!$%&+./:;?@^_|~-][0-9A-Za-z!#$%&*+./:;=?@^_|~-]*")
 TEXT_COLUMNS = ("source", "line", "allele", "id", "filter", "info", "format", "values")
 IMPLIED_GENOTYPES = {-2: "1/1", -1: "0/1", 1: "0/1", 2: "./1"}  # By the change in copy number.
 _SHARED = (*TEXT_COLUMNS, "chrom", "pos", "qual", "gt", "joint", "alleles")
@@ -66,8 +65,7 @@ def _positions(files: Sequence[Records]) -> pl.DataFrame:
 
 
 def _same_contig(table: pl.DataFrame) -> pl.Expr:
-    names = {*table["chrom"].unique().to_list(), *table["mate_chrom"].unique().to_list()} - {None}
-    keys = {name: contig_key(name) for name in names}
+    keys = {name: contig_key(name) for name in used_contigs(table)}
     if len(set(keys.values())) == len(keys):
         return pl.col("chrom") == pl.col("mate_chrom")
     return pl.col("chrom").replace(keys) == pl.col("mate_chrom").replace(keys)
@@ -237,8 +235,3 @@ def _check_contig_names(files: Sequence[Records], table: pl.DataFrame) -> None:
                 f"{files[bad['source']].path}, line {bad['line']}: VCF does not allow the contig name "
                 f"{bad[column]!r}. Rename it, without spaces, commas, quotes or brackets."
             )
-
-
-@cache
-def is_contig(name: str) -> bool:
-    return CONTIG_NAME.fullmatch(name) is not None

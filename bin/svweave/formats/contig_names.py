@@ -5,9 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from svweave.contigs import contig_key, natural_order
+from svweave.contigs import contig_key, is_contig, natural_order
 from svweave.errors import InputError
-from svweave.formats.call_files import is_contig
 
 Contigs = dict[str, int | None]
 

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from svweave.errors import InputError
-from svweave.formats.sheet import COLUMNS, TRUTH, check_name
+from svweave.formats.sheet import COLUMNS, NAMES_CLASH, TRUTH, caller_name, check_name, sample_key
 from svweave.formats.tables import Row, read_rows, write_table
 
 SEXES = {
@@ -49,9 +49,9 @@ def read_pipeline_sheet(path: Path) -> list[SheetSample]:
         if not name:
             raise InputError(f"{place}: 'sample' is empty. Fill it in on every row.")
         check_name(place, "sample", name)
-        sample = samples.setdefault(name.casefold(), SheetSample(name, _plain(name), row.line))
+        sample = samples.setdefault(sample_key(name), SheetSample(name, _plain(name), row.line))
         if sample.name != name:
-            raise InputError(f"{place}: samples '{name}' and '{sample.name}' differ only in case. Spell or rename one.")
+            raise InputError(f"{place}: samples '{name}' and '{sample.name}' {NAMES_CLASH}")
         _set_sex(place, row, sample)
         if not any([_add_calls(place, row, sample), _add_reads(place, row, sample, reads)]):
             raise InputError(f"{place}: no file. Fill in the columns caller and vcf, or fastq_1 and fastq_2, or bam.")
@@ -102,7 +102,7 @@ def _both_or_neither(place: str, row: Row, columns: tuple[str, str]) -> list[str
 
 def _add_calls(place: str, row: Row, sample: SheetSample) -> bool:
     if given := _both_or_neither(place, row, ("caller", "vcf")):
-        caller, entry = given[0].lower(), Entry(given[1], row.line)
+        caller, entry = caller_name(given[0]), Entry(given[1], row.line)
         check_name(place, "caller", caller)
         if sample.files.setdefault(caller, entry) != entry:
             raise InputError(f"{place}: sample '{sample.name}' already has a file for '{caller}'. Keep one.")

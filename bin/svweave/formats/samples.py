@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from svweave.calls import CALL_COLUMNS, Sample, lacks_fields
-from svweave.contigs import contig_key
+from svweave.contigs import contig_key, is_contig
 from svweave.errors import InputError
 from svweave.formats.bed import read_bed
-from svweave.formats.call_files import is_contig, read_calls
+from svweave.formats.call_files import read_calls
 from svweave.formats.common_fields import common_fields, respell_keys
 from svweave.formats.contig_names import Contigs, agree_on_contigs, respell, used_contigs
 from svweave.formats.fields import extract_fields, find_fields

@@ -14,6 +14,7 @@ from svweave.formats.tables import read_rows
 COLUMNS = ("sample", "caller", "vcf")
 TRUTH = "truth"
 MAX_NAME_BYTES = 200
+NAMES_CLASH = "differ only in case, or in how an accent is stored. Spell or rename one."
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,13 @@ def group_files(rows: Iterable[tuple[str, dict[str, str]]], folder: Path) -> lis
             raise InputError(
                 f"{place}: '{empty[0]}' is empty. Fill it in, or remove the row of a caller that did not run."
             )
-        sample, caller, file = cells["sample"], normalize("NFC", cells["caller"].lower()), folder / Path(cells["vcf"])
+        sample, caller, file = cells["sample"], caller_name(cells["caller"]), folder / Path(cells["vcf"])
         if sample.startswith("#"):
             raise InputError(f"{place}: the sample '{sample}' looks like a comment. Remove the row, or its #.")
         check_name(place, "sample", sample)
         check_name(place, "caller", caller)
-        if (other := spellings.setdefault(normalize("NFC", sample).casefold(), sample)) != sample:
-            raise InputError(
-                f"{place}: samples '{sample}' and '{other}' differ only in case, or in how an accent is stored. "
-                "Spell or rename one."
-            )
+        if (other := spellings.setdefault(sample_key(sample), sample)) != sample:
+            raise InputError(f"{place}: samples '{sample}' and '{other}' {NAMES_CLASH}")
         if not os.access(file, os.F_OK) or file.is_dir():
             raise InputError(
                 f"{place}: no file at {file} for caller '{caller}' of sample '{sample}'. Mend the path, which is "
@@ -80,6 +78,15 @@ def with_truth(sheet: Path, samples: Iterable[SampleFiles]) -> list[SampleFiles]
 
 def files_of(samples: Iterable[SampleFiles]) -> list[Path]:
     return [path for files in samples for path in (*files.callers.values(), files.truth) if path]
+
+
+def caller_name(text: str) -> str:
+    return normalize("NFC", text.lower())
+
+
+def sample_key(name: str) -> str:
+    """Names with one key are one file on some systems."""
+    return normalize("NFC", name).casefold()
 
 
 def check_name(place: str, kind: str, name: str) -> None:

@@ -36,7 +36,7 @@ def read_caller_calls(path: Path) -> pl.DataFrame:
             f"{path}, line {broken['number'][0]}: expected a caller, a tab and a call. "
             "Give Valection's text, or a folder written by `fuse`."
         )
-    if not len(calls) or not len(calls := _without_header(calls)):
+    if not len(calls) or not len(calls := _without_header(path, calls)):
         raise InputError(f"{path}: holds no calls. Write a caller, a tab and a call on each line.")
     _check_callers(path, calls)
     return calls.select("caller", "call")
@@ -53,14 +53,22 @@ def write_call_names(calls: pl.Series, path: Path) -> None:
         partial.write_text("".join(f"{call}\n" for call in calls), encoding="utf-8")
 
 
-def _without_header(calls: pl.DataFrame) -> pl.DataFrame:
-    """A header starts with a word for a caller, and holds no digit. Columns after `call` are no part of the call."""
-    caller, call = calls["caller"][0], calls["call"][0]
-    if not CALLER_HEADING.fullmatch(caller) or re.search("[0-9]", call) or (calls["caller"] == caller).sum() > 1:
+def _without_header(path: Path, calls: pl.DataFrame) -> pl.DataFrame:
+    """A header starts with a word for a caller, and joined files repeat it. Columns after `call` are no part of it."""
+    number, caller, call = calls.select("number", "caller", "call").row(0)
+    if not CALLER_HEADING.fullmatch(caller) or (calls.filter(caller=caller)["call"] != call).any():
         return calls
+    calls_only = calls.filter(pl.col("caller") != caller)
     if call.lower().startswith("call\t"):
-        calls = calls.with_columns(call=pl.col("call").str.split_exact("\t", 0).struct[0].str.strip_chars())
-    return calls.slice(1)
+        return calls_only.with_columns(call=pl.col("call").str.split_exact("\t", 0).struct[0].str.strip_chars())
+    if re.search(r"\b[0-9]", call):
+        return calls
+    if re.search("[0-9]", call):
+        raise InputError(
+            f"{path}, line {number}: this may be a header, or a call by '{caller}'. Remove the line if it is a header; "
+            "rename the caller if not."
+        )
+    return calls_only
 
 
 def _check_callers(path: Path, calls: pl.DataFrame) -> None:

@@ -1,6 +1,6 @@
 """The two kinds of model behind one `fit` and one `fuse`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal
 
 import numpy as np
@@ -33,7 +33,7 @@ def fit(
     workers: int = 1,
 ) -> Model:
     """Learn from the samples that have truth, loaded with `fields_to_fit`."""
-    training = (_checked(sample) for sample in samples if sample.truth is not None)
+    training = _with_truth(samples)
     if method == "fusorsv":
         if known_sites or portable:
             raise InputError("--known-sites and --portable are for --method evidence. Drop them, or change the method.")
@@ -45,6 +45,14 @@ def fit(
     from svweave.methods.evidence.training import fit  # LightGBM is slow to import, and only training needs it.
 
     return fit(training, seed=seed, keep_sites=known_sites, portable=portable, workers=workers)
+
+
+def _with_truth(samples: Iterable[Sample]) -> Iterator[Sample]:
+    judged = (_checked(sample) for sample in samples if sample.truth is not None)
+    if (first := next(judged, None)) is None:
+        raise InputError("No sample has truth. Add a row with the caller `truth` for each training sample.")
+    yield first
+    yield from judged
 
 
 def _checked(sample: Sample) -> Sample:

@@ -51,8 +51,6 @@ def fit(
 ) -> EvidenceModel:
     """Learn from samples that have truth and all their numeric fields."""
     training = list(samples)
-    if not training:
-        raise InputError("No sample has truth. Add a row with the caller `truth` for each training sample.")
     callers = sorted({caller for sample in training for caller in sample.callers})
     if len(callers) > MAX_CALLERS:
         raise InputError(

@@ -23,8 +23,6 @@ def fit(samples: Iterable[Sample], weights: Mapping[str, float] | None = None) -
     models = {item.name: observe(item, PUBLISHED_BINS, item.truth) for item in samples if item.truth is not None}
     if strangers := sorted(set(weights) - set(models)):
         raise InputError(f"A weight is given for {strangers[0]}, which is no sample with truth. Check its spelling.")
-    if not models:
-        raise InputError("No sample has a truth set. Add a row with the caller `truth` for each training sample.")
     model = combine(list(models.values()), [weights.get(name, 1) for name in models])
     if not any(any(partition.shared_bases[-1][:-1]) for partition in model.partitions):
         raise InputError(
