@@ -34,6 +34,7 @@ from svweave.formats.fused import read_fused
 from svweave.methods.verification.selection import STRATEGIES
 from vcf_checks import complaints
 
+STORED = Path(__file__).parents[1] / "tests" / "stored"
 WORDS = [
     *b". 0 -1 1 50 2147483646 2147483648 536870912 99999999999999999999 1e400 2e+05 1.5 NaN inf NA * N chr1 X".split(),
     *b"<DEL> <DUP> <INV> <INS> <TRA> <CNV> <CN0>,<CN2> <> N[1:5[ ]2:0]N N[:[ A. 0/0 ./1 1|2 GT CN PASS truth".split(),
@@ -153,6 +154,7 @@ class Bench:
                 bed = b"track name=gaps\nchr1\t1000\t90000\tgap\n2\t0\t5e+04\nchrM\t5\t6\n"
                 return [bed], mutate_text, lambda rng: self.run_fuse(rng, self.sheet, mask=self.input)
         models = [model.read_bytes() for model in self.models]
+        models += [gzip.decompress(path.read_bytes()) for path in sorted(STORED.glob("*.json.gz"))]
         return models, mutate_model, lambda rng: self.run_fuse(rng, self.sheet, self.input)
 
     def filled_in(self, calls, budget=8, strategy="stratified"):
