@@ -163,6 +163,7 @@ def test_headers_and_names_are_told_from_calls(tmp_path, text, rows):
         (b"\tx\n", "line 1: expected a caller"),
         (b"a\tx\0\n", "not a text file"),
         (b"", "holds no calls"),
+        (b"call\tcaller\nx\ta\n", "line 1: the header has the call first"),
         (b"caller\tchrom1\tpos1\na\tx\t5\n", "line 1: this may be a header"),
         (b"manta\tx\nManta\ty\n", "line 2: the caller 'Manta' is also spelt 'manta'"),
         (b'"a"\t5\n', "is in quotes"),

@@ -56,6 +56,8 @@ def write_call_names(calls: pl.Series, path: Path) -> None:
 def _without_header(path: Path, calls: pl.DataFrame) -> pl.DataFrame:
     """A header starts with a word for a caller, and joined files repeat it. Columns after `call` are no part of it."""
     number, caller, call = calls.select("number", "caller", "call").row(0)
+    if caller.lower() == "call" and CALLER_HEADING.fullmatch(call):
+        raise InputError(f"{path}, line {number}: the header has the call first. Swap the columns.")
     if not CALLER_HEADING.fullmatch(caller) or (calls.filter(caller=caller)["call"] != call).any():
         return calls
     calls_only = calls.filter(pl.col("caller") != caller)
