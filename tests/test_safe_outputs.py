@@ -18,7 +18,7 @@ from svweave.calls import MAX_CALLERS
 from svweave.cli.fusion import fuse
 from svweave.errors import InputError
 from svweave.formats import compressed
-from svweave.formats.fused import read_fused
+from svweave.formats.fused import SUMMARY, SUPERSEDED, TRACE, read_fused, replacing_run
 from svweave.formats.model_file import read_model, write_model
 from svweave.formats.output import check_not_input, staged
 from svweave.formats.records import MAX_ALLELES
@@ -172,3 +172,13 @@ def test_a_pile_of_100_000_calls_is_fused(tmp_path):
     assert sum(count["kept"] for count in loaded.counts.values()) == 100_000
     assert fusion.members["call"].n_unique() == len(loaded.sample.calls)
     assert set(fusion.events["type"]) == {"DEL", "DUP", "INV", "INS"}
+
+
+def test_a_run_that_ends_meanwhile_is_set_aside_too(tmp_path):
+    with replacing_run(tmp_path) as (partial, others):
+        for folder, sample in ((partial, "mine"), (tmp_path, "theirs")):
+            for suffix in (SUMMARY, TRACE):
+                (folder / (sample + suffix)).touch()
+    assert others == ["theirs"]
+    assert [path.name for path in tmp_path.glob(f"*{SUMMARY}")] == ["mine" + SUMMARY]
+    assert (tmp_path / SUPERSEDED / ("theirs" + SUMMARY)).exists()

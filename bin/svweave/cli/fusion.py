@@ -126,8 +126,7 @@ def fuse(
     stored, checksum = read_model_and_checksum(model)
     identity = {"method": models.method_of(stored), "model": checksum}
     chosen = models.with_cutoffs(stored, min_precision, min_recall)
-    others = fused.other_samples(outdir, (files.name for files in rows))
-    with fused.replacing_run(outdir, others) as folder:
+    with fused.replacing_run(outdir) as (folder, others):
 
         def fuse_one(files: SampleFiles) -> dict[str, Any]:
             loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(chosen, files.callers))

@@ -1,6 +1,6 @@
 """The folder that `fuse` writes: for each sample a VCF of all candidates, a trace of its records, and a summary."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -112,24 +112,30 @@ def _trace(loaded: Loaded, fusion: Fusion, records: pl.DataFrame) -> pl.DataFram
     )
 
 
-def other_samples(folder: Path, samples: Iterable[str]) -> list[str]:
-    """The samples that an earlier run left in the folder, less these."""
-    earlier = {path.name.removesuffix(SUMMARY) for path in folder.glob(f"*{SUMMARY}")}
-    return [name for name in sorted(earlier - set(samples)) if (folder / (name + TRACE)).exists()]
-
-
 @contextmanager
-def replacing_run(folder: Path, others: Iterable[str]) -> Iterator[Path]:
-    """Yield where to write a run. The `others` then move into a subfolder, so that runs never mix."""
+def replacing_run(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Yield where to write a run, and a list that ends up with the earlier run's samples that were set aside."""
+    others: list[str] = []
     with staged_folder(folder) as partial:
-        yield partial
+        yield partial, others
         (folder / UNFINISHED).touch()
-        for name in others:
-            (folder / SUPERSEDED).mkdir(exist_ok=True)
-            for suffix in (VCF, *(VCF + index for index in INDEX_SUFFIXES), TRACE, SUMMARY):
-                if (path := folder / (name + suffix)).exists():
-                    path.replace(folder / SUPERSEDED / path.name)
+        others += _set_aside_others(folder, _sample_names(partial))
     (folder / UNFINISHED).unlink(missing_ok=True)
+
+
+def _sample_names(folder: Path) -> set[str]:
+    return {path.name.removesuffix(SUMMARY) for path in folder.glob(f"*{SUMMARY}")}
+
+
+def _set_aside_others(folder: Path, samples: set[str]) -> list[str]:
+    """Move an earlier run's other samples into a subfolder, so that runs never mix. Return their names."""
+    others = [name for name in sorted(_sample_names(folder) - samples) if (folder / (name + TRACE)).exists()]
+    for name in others:
+        (folder / SUPERSEDED).mkdir(exist_ok=True)
+        for suffix in (VCF, *(VCF + index for index in INDEX_SUFFIXES), TRACE, SUMMARY):
+            if (path := folder / (name + suffix)).exists():
+                path.replace(folder / SUPERSEDED / path.name)
+    return others
 
 
 def check_finished(folder: Path) -> None:
