@@ -48,11 +48,13 @@ def fit(
 
 
 def _with_truth(samples: Iterable[Sample]) -> Iterator[Sample]:
-    judged = (_checked(sample) for sample in samples if sample.truth is not None)
-    if (first := next(judged, None)) is None:
+    found = False
+    for sample in samples:
+        if sample.truth is not None:
+            found = True
+            yield _checked(sample)
+    if not found:
         raise InputError("No sample has truth. Add a row with the caller `truth` for each training sample.")
-    yield first
-    yield from judged
 
 
 def _checked(sample: Sample) -> Sample:

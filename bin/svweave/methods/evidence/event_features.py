@@ -111,7 +111,7 @@ def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
         *_depth_cover(scene, chosen, present),
         (supports & ~scene.precise[partner]).sum(axis=0),
     ]
-    around = [*_region(scene, view, chosen), *_ends(scene, chosen, partner, supports)]
+    around = [*_region(scene, view, chosen, present), *_ends(scene, chosen, partner, supports)]
     # A call stands in its own caller's slot, and a caller that did not run differs from one that saw nothing.
     itself = own, np.arange(len(chosen))
     partner[itself], overlap[itself], scores[itself] = chosen, 2, view.scores[chosen]
@@ -119,26 +119,26 @@ def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
     slots[:, 0], slots[:, 1] = -1, NO_SCORE
     known = view.running & ~unknown
     slots[view.slots[known], 0], slots[view.slots[known], 1] = overlap[known], scores[known]
-    details = _details(scene, view, partner)
+    details = _details(scene, view, partner, known)
     return np.vstack([np.array(columns, np.float32), *slots, np.array(around, np.float32), *details])
 
 
-def _details(scene: Scene, view: View, partner: Ints) -> Floats:
+def _details(scene: Scene, view: View, partner: Ints, known: NDArray[np.bool_]) -> Floats:
     """A score hides what a field means beside another caller's call, so the most telling fields come along."""
     values = np.full((DETAILS_PER_SLOT, len(scene.rows) + 1), MISSING, np.float32)  # The last column is for no call.
     values[0, :-1], values[1:, :-1] = scene.basics[1], view.telling
     details = np.full((view.slot_count, DETAILS_PER_SLOT, partner.shape[1]), MISSING, np.float32)
-    for caller in np.flatnonzero(view.running & (view.slots >= 0)):
+    for caller in np.flatnonzero(known):
         details[view.slots[caller]] = values.take(partner[caller], axis=1)
     return details
 
 
-def _region(scene: Scene, view: View, chosen: Ints) -> list[np.ndarray]:
+def _region(scene: Scene, view: View, chosen: Ints, present: NDArray[np.bool_]) -> list[np.ndarray]:
     """REGION_FEATURES. Where most calls are poor, as near centromeres, a good-looking one is less often real.
 
     The number of calls there is left out: it tells the samples apart, and so teaches whose truth is less complete.
     """
-    spans, present = scene.spans, view.running[scene.callers]
+    spans = scene.spans
     order = np.flatnonzero(present)[np.argsort(spans.starts[present], kind="stable")]
     points, sums = spans.starts[order], np.r_[0, np.cumsum(expit(view.scores[order]), dtype=float)]
     windows = (np.searchsorted(points, spans.starts[chosen] + [[-reach], [reach]]) for reach in REGIONS_BP)
