@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svweave.kernels.forest import FEW_THRESHOLDS
+from svweave.kernels.forest import ROWS_PER_SEARCH, ROWS_PER_SUM
 from svweave.methods.evidence.boosting import forest_of
 
 WIDTH = 3
@@ -35,11 +35,11 @@ def test_a_forest_adds_up_what_walking_each_tree_gives(trees, rows):
     ]
 
 
-@pytest.mark.parametrize("count", [3, FEW_THRESHOLDS, 300])
-def test_a_feature_may_have_few_thresholds_or_many(count):
+@pytest.mark.parametrize("rows", [1, ROWS_PER_SUM + 1, ROWS_PER_SEARCH, ROWS_PER_SEARCH + ROWS_PER_SUM + 3])
+def test_rows_keep_their_places_from_block_to_block(rows):
     steps = {"split_feature": 0, "left_child": {"leaf_value": 0}, "right_child": {"leaf_value": 1}}
-    forest = forest_of(1, [steps | {"threshold": step} for step in range(count)])
-    values = np.arange(count + 1, dtype=np.float32)
+    forest = forest_of(1, [steps | {"threshold": step} for step in range(300)])
+    values = np.random.default_rng(0).integers(301, size=rows).astype(np.float32)
     assert forest.predict(values[None]).tolist() == values.tolist()
 
 
@@ -62,3 +62,10 @@ def test_a_split_that_points_outside_its_forest_is_refused(trained, field, value
     forest = trained[2]
     with pytest.raises(ValueError, match="out of range"):
         replace(forest, **{field: [value, *getattr(forest, field)[1:]]})
+
+
+def test_a_tree_with_more_splits_than_leaves_is_refused(trained):
+    forest = trained[2]
+    lists = ("tree", "feature", "threshold", "first_leaf", "leaf_count")
+    with pytest.raises(ValueError, match="more splits"):
+        replace(forest, **{name: getattr(forest, name) * 2 for name in lists})

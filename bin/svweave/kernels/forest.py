@@ -1,8 +1,8 @@
 """Boosted trees as plain numbers, and a fast way to add them up.
 
-Evaluation uses the idea known as QuickScorer. Number a tree's leaves from left to right. A split
-that a row fails rules out the leaves of its left branch, and the row ends in the first leaf that is left. So for each
-feature, one table lookup gives what it rules out in every tree at once, and no tree is ever walked.
+No tree is ever walked. Number a tree's leaves from left to right. As in QuickScorer, a split that a row fails rules out
+the leaves of its left branch, and the row ends in the first leaf that is left. Whether a row fails is one bit, so each
+step serves eight rows a byte, in every tree at once.
 """
 
 from dataclasses import dataclass
@@ -11,20 +11,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from svweave.kernels.intervals import Ints
+
 Floats = NDArray[np.float32]
 
 MAX_LEAVES = 32
 MAX_TREES = 2000
 MAX_THRESHOLDS = 1024  # For each feature.
-FEW_THRESHOLDS = 200  # Their count must fit in a byte.
-ROWS_PER_BLOCK = 1024  # Keeps the working set in the processor's cache.
-
-
-def _count_below(thresholds: Floats, values: Floats) -> np.ndarray:
-    """Comparing with every threshold is vectorised, and beats a binary search until there are very many."""
-    if len(thresholds) > FEW_THRESHOLDS:
-        return np.searchsorted(thresholds, values)
-    return (values > thresholds[:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8)
+# Rows to take at once, so that the working set stays in the processor's cache.
+ROWS_PER_SEARCH, ROWS_PER_SUM = 16_384, 512
 
 
 @dataclass(frozen=True)
@@ -54,38 +49,61 @@ class Forest:
             and (np.abs(self.threshold) < 1e38).all()
         ):
             raise ValueError("a split is out of range")
+        if (np.bincount(tree.astype(int), minlength=len(sizes)) >= sizes).any():
+            raise ValueError("a tree has more splits than its leaves allow")
         if len(set(self.threshold)) > MAX_THRESHOLDS * len(set(self.feature)):
             raise ValueError("a forest has too many thresholds")
 
     def predict(self, features: Floats) -> Floats:
         """The sum of the trees, for a matrix with a row for each feature. NaN is not allowed."""
-        values, tables = self._tables
-        bins = [_count_below(thresholds, features[feature]) for feature, thresholds, _ in tables]
-        # The lowest set bit is found by counting the bits up to and including it, hence the minus one.
-        offsets = np.arange(len(values), dtype=np.intp) * values.shape[1] - 1
-        sums = np.full(features.shape[1], values[:, 0].sum())
-        for low in range(0, len(sums) if tables else 0, ROWS_PER_BLOCK):
-            block = slice(low, low + ROWS_PER_BLOCK)
-            alive = tables[0][2].take(bins[0][block], axis=0)
-            for (_, _, masks), rows in zip(tables[1:], bins[1:], strict=True):
-                alive &= masks.take(rows[block], axis=0)
-            sums[block] = values.take(np.bitwise_count(alive ^ (alive - 1)) + offsets).sum(axis=1)
+        values, sums = self._values, np.empty(features.shape[1], np.float32)
+        offsets = np.arange(len(values)) * values.shape[1]
+        for low in range(0, len(sums), ROWS_PER_SEARCH):
+            leaves = self._find_leaves(features[:, low : low + ROWS_PER_SEARCH]).T
+            for row in range(0, len(leaves), ROWS_PER_SUM):
+                places = np.add(leaves[row : row + ROWS_PER_SUM], offsets, order="C")
+                sums[low + row :][: len(places)] = values.take(places).sum(axis=1)
         return sums
 
+    def _find_leaves(self, features: Floats) -> NDArray[np.uint8]:
+        """For each tree, the leaf in which each row ends."""
+        (thresholds, barriers), count = self._tests, features.shape[1]
+        nobody = np.packbits(np.zeros((1, count), bool), axis=1)
+        failed = np.concatenate([*(np.packbits(features[used] > cuts, axis=1) for used, cuts in thresholds), nobody])
+        reached = ~nobody.repeat(len(self.leaves), axis=0)
+        digits = np.zeros((len(barriers).bit_length(), *reached.shape), np.uint8)  # Of the leaf's number, lowest first.
+        for leaf, tests in enumerate(barriers, 1):
+            reached &= np.bitwise_or.reduce(failed.take(tests, axis=0), axis=0)
+            digits[: (leaf ^ (leaf - 1)).bit_length()] ^= reached
+        leaves = np.zeros((len(self.leaves), count), np.uint8)
+        for digit in digits[::-1]:
+            leaves += leaves
+            leaves |= np.unpackbits(digit, axis=1, count=count)
+        return leaves
+
     @cached_property
-    def _tables(self) -> tuple[Floats, list[tuple[int, Floats, np.ndarray]]]:
-        """Leaf values, and for each feature its thresholds and the leaves still possible past each of them."""
+    def _values(self) -> Floats:
         widest = max(map(len, self.leaves))
-        values = np.array([row + [0] * (widest - len(row)) for row in self.leaves], np.float32)
-        word = np.min_scalar_type((1 << widest) - 1)
-        tree, feature = np.array(self.tree, int), np.array(self.feature, int)
-        threshold = np.array(self.threshold, np.float32)
-        kept = ~(((1 << np.array(self.leaf_count, int)) - 1) << np.array(self.first_leaf, int))
-        tables = []
+        return np.array([row + [0] * (widest - len(row)) for row in self.leaves], np.float32)
+
+    @cached_property
+    def _tests(self) -> tuple[list[tuple[int, Floats]], list[Ints]]:
+        """Each feature's distinct thresholds, as a column; these are the tests, numbered in turn.
+
+        Then, for each leaf but the last, a column for each tree of the tests that rule it out, padded with -1.
+        """
+        splits = np.array([self.tree, self.feature, self.first_leaf, self.leaf_count], int)
+        (tree, feature, first, count), threshold = splits, np.array(self.threshold, np.float32)
+        thresholds, test, tests = [], np.empty(len(tree), int), 0
         for used in sorted(set(self.feature)):
-            splits = feature == used
-            thresholds, place = np.unique(threshold[splits], return_inverse=True)
-            masks = np.full((len(thresholds) + 1, len(values)), np.iinfo(word).max, word)
-            np.bitwise_and.at(masks, (place + 1, tree[splits]), kept[splits].astype(word))
-            tables.append((used, thresholds, np.bitwise_and.accumulate(masks)))
-        return values, tables
+            cuts, place = np.unique(threshold[feature == used], return_inverse=True)
+            test[feature == used] = place + tests
+            tests += len(cuts)
+            thresholds.append((used, cuts[:, None]))
+        by_tree, barriers = np.argsort(tree), []
+        for leaf in range(self._values.shape[1] - 1):
+            own = by_tree[((first <= leaf) & (leaf < first + count))[by_tree]]
+            turn = np.arange(len(own)) - np.searchsorted(tree[own], tree[own])
+            barriers.append(np.full((turn.max(initial=0) + 1, len(self.leaves)), -1))
+            barriers[-1][turn, tree[own]] = test[own]
+        return thresholds, barriers
