@@ -82,7 +82,8 @@ def read_alleles(records: pl.DataFrame) -> pl.DataFrame:
 def _keys_present(info: pl.Series) -> set[str]:
     """Of KEYS. Most are in no record, and one search for all of them costs less than one for each."""
     rare = [f";{key}=" for keys in KEYS.values() for key in keys if key not in USUAL_KEYS]
-    found = info.filter(info.str.contains("|".join(rare))).str.extract_many(rare).explode().drop_nulls().unique()
+    likely = info.filter(info.str.contains("|".join(text[1:] for text in rare)))  # Every record has semicolons.
+    found = likely.str.extract_many(rare).explode().drop_nulls().unique()
     return USUAL_KEYS | {text.strip(";=") for text in found}
 
 
@@ -141,9 +142,8 @@ def _shared_length(first: str, second: str) -> int:
 def _extents(table: pl.DataFrame) -> pl.DataFrame:
     pos, stop, length, resolved = pl.col("pos"), pl.col("stop"), pl.col("length"), pl.col("resolved")
     added = pl.col("added").str.len_bytes().cast(pl.Int64)
-    unpadded = (length == stop - pos + 1) & (
-        pl.col("info").str.contains_any(UNPADDED_INFO) | pl.col("format").eq_missing(UNPADDED_FORMAT)
-    )
+    suspect = pl.when(length == stop - pos + 1)
+    unpadded = suspect.then("info").str.contains_any(UNPADDED_INFO) | (suspect.then("format") == UNPADDED_FORMAT)
     spelled_out = pl.col("symbol").is_null() & (pl.col("removed") > 0)
     # INSurVeyor joins the two ends of an incomplete assembly with a hyphen.
     bases = pl.when(resolved).then("added").when(~pl.col("sequence").str.contains(NO_BASES)).then("sequence")

@@ -127,8 +127,11 @@ def _others(records: pl.DataFrame) -> pl.DataFrame:
 
 def _copy_number_types(table: pl.DataFrame) -> pl.DataFrame:
     """Settle `<CNV>` and `<DEL>,<DUP>` by copy number, and add the `copies` of the variant that it implies."""
-    total, normal = copy_numbers(format_layouts(table))
-    sex_linked = pl.col("chrom").is_in([name for name in table["chrom"].unique() if is_sex_chromosome(name)])
+    layouts = [layout for layout in format_layouts(table) if "CN" in layout]
+    rows = ((table["type"] == "CNV") | table["format"].is_in(layouts)).arg_true()
+    counted = table.select("chrom", "type", "allele", "alleles", "allele_copies", "gt", "format", "values")[rows]
+    total, normal = copy_numbers(layouts)
+    sex_linked = pl.col("chrom").is_in([name for name in counted["chrom"].unique() if is_sex_chromosome(name)])
     # One or two copies of X or Y may be normal, and the file does not tell the sex.
     assumed = pl.when(~sex_linked | ~pl.col("total").is_between(0.5, 2.5)).then(2.0)
     kind, change = pl.col("type"), pl.col("change")
@@ -136,8 +139,8 @@ def _copy_number_types(table: pl.DataFrame) -> pl.DataFrame:
     direction = direction.when(change == 0).then(pl.lit("REF"))
     ungenotyped = ~pl.col("gt").str.contains("[0-9]").fill_null(False)
     contradicted = (pl.col("alleles") > 1) & ungenotyped & kind.is_in(["DEL", "DUP"]) & (direction != kind)
-    return (
-        table.lazy()
+    settled = (
+        counted.lazy()
         .with_columns(total=total, normal=normal)
         .with_columns(
             change=pl.coalesce(
@@ -152,9 +155,11 @@ def _copy_number_types(table: pl.DataFrame) -> pl.DataFrame:
             .then(pl.lit("REF"))
             .otherwise(kind)
         )
-        .with_columns(copies=pl.when((direction == kind) & ~sex_linked).then(change))
+        .select("type", copies=pl.when((direction == kind) & ~sex_linked).then(change))
         .collect()
     )
+    table = table.with_columns(copies=pl.lit(None, pl.Float64))
+    return table.with_columns(table[column.name].scatter(rows, column) for column in settled)
 
 
 def _genotype(text: str, allele: int) -> str | None:

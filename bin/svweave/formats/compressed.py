@@ -1,5 +1,6 @@
 """The bytes of a file that may be gzipped, within stated limits."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,22 +15,17 @@ BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b00030000000000000000
 
 
 def read_bytes(path: Path) -> bytes:
-    chunks: list[bytes] = []
-    lines = 0
     with path.open("rb") as handle:
         start = handle.peek(16)[:16]
         stream = igzip.open(handle) if start[:2] == BGZF_END[:2] else handle
         try:
-            while chunk := stream.read(MAX_LINE_BYTES):
-                chunks.append(chunk)
-                lines += chunk.count(b"\n") if len(chunks) > 1 or len(chunk) > MAX_LINES else 0
-                _check_limits(path, chunks, lines)
+            data = b"".join(_chunks_within_limits(path, stream))
         except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
             raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
         # bgzip writes whole blocks, so a writer that was killed leaves valid gzip without the closing block.
         if start[:2] + start[12:14] == b"\x1f\x8bBC" and handle.seekable() and not has_end_marker(handle):
             raise InputError(f"{path}: the file is truncated (no bgzip end marker). Copy or make it again.")
-    return b"".join(chunks)
+    return data
 
 
 def has_end_marker(handle: BinaryIO) -> bool:
@@ -37,14 +33,24 @@ def has_end_marker(handle: BinaryIO) -> bool:
     return handle.read() == BGZF_END
 
 
-def _check_limits(path: Path, chunks: list[bytes], lines: int) -> None:
-    if lines > MAX_LINES:
-        raise InputError(f"{path}: over the limit of {MAX_LINES:,} lines. Keep only structural variants.")
-    if len(chunks) * MAX_LINE_BYTES > MAX_FILE_BYTES:
-        raise InputError(f"{path}: over the limit of {MAX_FILE_BYTES >> 30} GiB of text. Keep only this sample's SVs.")
-    if len(chunks) > 1:
-        unbroken = len(chunks[-2]) - chunks[-2].rfind(b"\n") - 1 + len(chunks[-1].partition(b"\n")[0])
+def _chunks_within_limits(path: Path, stream: BinaryIO) -> Iterator[bytes]:
+    size = lines = unbroken = 0
+    # Pieces any larger would each take fresh pages from the system, which costs half as much as inflating them.
+    while chunk := stream.read(MAX_LINE_BYTES // 4):
+        size += len(chunk)
+        lines += chunk.count(b"\n") if size > MAX_LINES else 0  # Any first chunk but a short file's is larger.
+        if lines > MAX_LINES:
+            raise InputError(f"{path}: over the limit of {MAX_LINES:,} lines. Keep only structural variants.")
+        if size > MAX_FILE_BYTES:
+            raise InputError(
+                f"{path}: over the limit of {MAX_FILE_BYTES >> 30} GiB of text. Keep only this sample's SVs."
+            )
+        first_end = chunk.find(b"\n")
+        unbroken += len(chunk) if first_end < 0 else first_end
         if unbroken > MAX_LINE_BYTES:
             raise InputError(
                 f"{path}: a line is over the limit of {MAX_LINE_BYTES >> 20} MiB. Check the file's format."
             )
+        if first_end >= 0:
+            unbroken = len(chunk) - chunk.rfind(b"\n") - 1
+        yield chunk

@@ -91,30 +91,26 @@ def one_vote(kept: pl.DataFrame, contigs: Mapping[str, int | None]) -> tuple[pl.
     order, opens = keys["row"].to_numpy(), np.zeros(len(keys), bool)
     for column in ("place", "end", "rest"):
         opens |= np.diff(keys[column].to_numpy(), prepend=-1) != 0
-    distinct, first_vote = kept[order[opens]], np.cumsum(opens) - 1
-    leaders = _inversion_leaders(distinct)
+    distinct, first_vote = order[opens], np.cumsum(opens) - 1
+    leaders = _inversion_leaders(kept, distinct)
     leads = leaders == np.arange(len(leaders))
     votes = np.empty(len(kept), np.int64)
     votes[order] = (np.cumsum(leads) - 1)[leaders][first_vote]
-    return _join_junctions(distinct, leaders).filter(leads), votes
+    # An inversion seen from both sides is no longer a single junction, so it loses its strands.
+    junction = kept.select(sides).to_series().to_numpy()[distinct]
+    whole = np.bincount(leaders, junction != junction[leaders], len(leaders))[leads] > 0
+    return kept[distinct[leads]].with_columns(strands=pl.when(~pl.Series(whole)).then("strands")), votes
 
 
-def _inversion_leaders(calls: pl.DataFrame) -> Ints:
-    rows = (calls["type"] == "INV").arg_true().to_numpy()
-    inversions = calls.select("chrom", "start", "end", "size", "type", "source", "passed", "precise", "qual")[rows]
+def _inversion_leaders(calls: pl.DataFrame, distinct: Ints) -> Ints:
+    """For each of the distinct rows, the place among them of the one that stands for it."""
+    rows = np.flatnonzero((calls["type"] == "INV").to_numpy()[distinct])
+    columns = "chrom", "start", "end", "size", "type", "source", "passed", "precise", "qual"
+    inversions = calls.select(columns)[distinct[rows]]
     pairs = similar_pairs(Spans.of(inversions), SAME_INVERSION_OVERLAP, SAME_INVERSION_BP)
     sources = inversions["source"].to_numpy()
     pairs = pairs.where(sources[pairs.first] == sources[pairs.second])
     keys = inversions.select(~pl.col("passed", "precise"), -pl.col("qual").fill_null(0))
-    leaders = np.arange(len(calls))
+    leaders = np.arange(len(distinct))
     leaders[rows] = rows[claim_neighbours(rank_by(*(key.to_numpy() for key in keys)), pairs.first, pairs.second)]
     return leaders
-
-
-def _join_junctions(calls: pl.DataFrame, leaders: Ints) -> pl.DataFrame:
-    """An inversion seen from both sides is no longer a single junction, so it loses its strands."""
-    followers = np.flatnonzero(leaders != np.arange(len(leaders)))
-    other_side = calls["strands"][followers].ne_missing(calls["strands"][leaders[followers]]).to_numpy()
-    whole = np.zeros(len(calls), bool)
-    whole[leaders[followers[other_side]]] = True
-    return calls.with_columns(strands=pl.when(~pl.Series(whole)).then("strands"))

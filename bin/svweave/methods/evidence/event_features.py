@@ -4,6 +4,7 @@ Matrices have a row for each feature and a column for each call. No feature is a
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,6 +73,10 @@ class View:
     scores: Floats  # Log-odds.
     telling: Floats  # TELLING_VALUES rows: what each call's own forest leans on most.
 
+    @cached_property
+    def chances(self) -> np.ndarray:
+        return expit(self.scores)
+
     def pairs(self, scene: Scene) -> Pairs:
         if self.running.all():
             return scene.pairs
@@ -88,7 +93,7 @@ def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
     supporting_scores = np.where(supports, scores, np.float32(NO_SCORE))
     unknown = (view.slots < 0) & view.running
     own, count = scene.callers[chosen], supports.sum(axis=0)
-    expected = np.where(count > 0, 0, agreement(scene, view.running, expit(view.scores), SIZE_CLASSES_BP)[chosen])
+    expected = np.where(count > 0, 0, agreement(scene, view.running, view.chances, SIZE_CLASSES_BP)[chosen])
     present = view.running[scene.callers]
     columns = [
         scene.basics[1, chosen],
@@ -140,7 +145,7 @@ def _region(scene: Scene, view: View, chosen: Ints, present: NDArray[np.bool_]) 
     """
     spans = scene.spans
     order = np.flatnonzero(present)[np.argsort(spans.starts[present], kind="stable")]
-    points, sums = spans.starts[order], np.r_[0, np.cumsum(expit(view.scores[order]), dtype=float)]
+    points, sums = spans.starts[order], np.r_[0, np.cumsum(view.chances[order])]
     windows = (np.searchsorted(points, spans.starts[chosen] + [[-reach], [reach]]) for reach in REGIONS_BP)
     means = [(sums[high] - sums[low]) / (high - low) for low, high in windows]
     duplications = crowd(spans.starts, spans.ends, chosen, present & (spans.types == DUP), DUPLICATION_REACH_BP)
