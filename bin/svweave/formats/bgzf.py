@@ -10,6 +10,9 @@ from isal import isal_zlib
 from svweave.formats.compressed import BGZF_END
 
 BLOCK_BYTES = 0xFF00  # Of text, so that a block fits in 64 KiB even if it does not compress.
+# ISA-L's levels 1 and 2 give other bytes for about one file in a hundred from run to run, so checksums would differ.
+# The fast level has a fixed code, under which unusual bytes grow.
+FAST_LEVEL, TIGHT_LEVEL = 0, 3
 
 
 @contextmanager
@@ -32,5 +35,6 @@ def bgzf_writer(path: Path) -> Iterator[Callable[[bytes], None]]:
 
 def _block(text: bytes) -> bytes:
     """A gzip member, under a header that gives its size."""
-    body = isal_zlib.compress(text, 1, wbits=31)[10:]
+    member = isal_zlib.compress(text, FAST_LEVEL, wbits=31)
+    body = (member if len(member) <= BLOCK_BYTES else isal_zlib.compress(text, TIGHT_LEVEL, wbits=31))[10:]
     return BGZF_END[:16] + struct.pack("<H", len(body) + 17) + body

@@ -15,6 +15,7 @@ from svweave import __version__
 from svweave.calls import EVENT_COLUMNS, TYPES, Fusion
 from svweave.errors import InputError
 from svweave.formats import vcf_writer
+from svweave.formats.bgzf import FAST_LEVEL
 from svweave.formats.call_files import read_calls
 from svweave.formats.fields import info_text, number
 from svweave.formats.output import INDEX_SUFFIXES, staged_folder
@@ -54,7 +55,7 @@ def write_fused(
     records = _records(vcf_writer.with_site_columns(events, reference))
     vcf_writer.write_single_sample(folder / (sample.name + VCF), records, sample.contigs, FUSED_LINES, sample.name)
     trace = vcf_writer.as_lines(_trace(loaded, fusion, records), header=True)
-    (folder / (sample.name + TRACE)).write_bytes(igzip.compress(trace, 1, mtime=0))
+    (folder / (sample.name + TRACE)).write_bytes(igzip.compress(trace, FAST_LEVEL, mtime=0))
     tally = {(accepted, kind): count for accepted, kind, count in events.group_by("accepted", "type").len().rows()}
     summary = {
         "sample": sample.name,
