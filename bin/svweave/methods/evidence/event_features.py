@@ -13,7 +13,7 @@ from svweave.kernels.forest import Floats
 from svweave.kernels.intervals import Ints, covered_bases
 from svweave.kernels.logistic import expit
 from svweave.kernels.pairs import best_of_groups
-from svweave.methods.evidence.features import MISSING, Scene, agreement, crowd
+from svweave.methods.evidence.features import MISSING, Scene, agreement, crowd, windows
 from svweave.methods.matching import DEL, DUP, EXACT_BP, MATCH_OVERLAP, Pairs
 
 NO_SCORE = -20.0
@@ -146,8 +146,8 @@ def _region(scene: Scene, view: View, chosen: Ints, present: NDArray[np.bool_]) 
     spans = scene.spans
     order = np.flatnonzero(present)[np.argsort(spans.starts[present], kind="stable")]
     points, sums = spans.starts[order], np.r_[0, np.cumsum(view.chances[order])]
-    windows = (np.searchsorted(points, spans.starts[chosen] + [[-reach], [reach]]) for reach in REGIONS_BP)
-    means = [(sums[high] - sums[low]) / (high - low) for low, high in windows]
+    regions = (windows(points, spans.starts[chosen], reach) for reach in REGIONS_BP)
+    means = [(sums[high] - sums[low]) / (high - low) for low, high in regions]
     duplications = crowd(spans.starts, spans.ends, chosen, present & (spans.types == DUP), DUPLICATION_REACH_BP)
     return [*means, duplications / view.running.sum()]
 

@@ -99,11 +99,14 @@ def crowd(
 ) -> Ints:
     """The number of breakpoints near the busier end of each chosen call."""
     points = np.sort(np.r_[starts[among], ends[among]])
-    near = [
-        np.searchsorted(points, side + reach_bp) - np.searchsorted(points, side - reach_bp)
-        for side in (starts[chosen], ends[chosen])
-    ]
-    return np.maximum(*near)
+    low, high = windows(points, np.r_[starts[chosen], ends[chosen]], reach_bp)
+    return (high - low).reshape(2, -1).max(axis=0)
+
+
+def windows(points: Ints, centres: Ints, reach_bp: int) -> Ints:
+    """Two rows: where the sorted points near each centre begin and end. polars searches faster than numpy."""
+    edges = pl.Series(np.r_[centres - reach_bp, centres + reach_bp])
+    return pl.Series(points).search_sorted(edges, "left").to_numpy().astype(np.int64).reshape(2, -1)
 
 
 def own_features(scene: Scene, caller: str, fields: Sequence[str]) -> Floats:
