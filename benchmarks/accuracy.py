@@ -1,7 +1,7 @@
 """Accuracy on each cohort's test.csv, by the independent scorer, beside other ways to merge.
 
-`mergers` takes about 10 minutes on two cores, `subsets` 3, and `unseen_callers`, which refits the shipped model's
-recipe once for each caller, about 20.
+On two cores, each part takes a few minutes; `unseen_callers`, which refits the shipped model's recipe once for each
+caller, takes about ten.
 """
 
 import os
@@ -24,7 +24,7 @@ from svweave.formats.samples import Inputs, load_sample
 from svweave.formats.sheet import read_sheet
 from svweave.kernels.pairs import claim_neighbours, rank_by
 from svweave.methods import models
-from svweave.methods.matching import MATCH_OVERLAP, Spans, similar_pairs
+from svweave.methods.matching import EXACT_BP, MATCH_OVERLAP, Spans, similar_pairs
 
 WORKERS = os.cpu_count()
 
@@ -144,6 +144,31 @@ def merger_rows(cohort):
     yield evidence_row("Shipped model", fuse(test, read_model(None)))
 
 
+def best_ends(shared):
+    """DEL `exact` if the truth chose the ends of each accepted event among its calls: a bound on any such choice."""
+    rows = []
+    for name in ("g1kp3", "hgsvc2"):
+        cohort = Cohort(shared, name)
+        model, distances = models.fit(cohort.load("train.csv"), workers=WORKERS), []
+        for sample, truth in zip(cohort.load("test.csv"), cohort.truth, strict=True):
+            distances += end_distances(cohort, sample, models.fuse(sample, model), truth)
+        rows.append([name, *np.mean(np.array(distances) <= EXACT_BP, axis=0)])
+    print_table(["DEL exact", "The model's choice", "The best call", "The best call for each end"], rows)
+
+
+def end_distances(cohort, sample, fusion, truth):
+    """For each match: how far from the true ends are the event's, its nearest call's, and its calls' nearest."""
+    ends = sample.calls.select(ends=pl.concat_list("start", "end"))[fusion.members["call"]]
+    members = fusion.members.hstack(ends).group_by("event").agg("ends")
+    events = fusion.events.with_row_index("event").filter("accepted", type="DEL").join(members, "event")
+    for (chrom,), rows in events.group_by("chrom"):
+        choices = {tuple(row[:3]): row[3] for row in rows.select("start", "end", "size", "ends").rows()}
+        true_calls = truth.get(("DEL", chrom.removeprefix("chr")), [])
+        for true, call in cohort.scorer["matches"]("DEL", true_calls, sorted(choices)):
+            own, gaps = (np.abs(np.subtract(pairs, true[:2])) for pairs in (call[:2], choices[call]))
+            yield own.max(), gaps.max(axis=1).min(), gaps.min(axis=0).max()
+
+
 def subsets(shared):
     """The shipped model's DEL F1 from each group of two or three callers, against the best of that group."""
     cohort, model = Cohort(shared, "hgsvc2"), read_model(None)
@@ -169,4 +194,4 @@ def unseen_callers(shared):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, mergers, subsets, unseen_callers)
+    run_parts(__doc__, mergers, best_ends, subsets, unseen_callers)
