@@ -52,6 +52,7 @@ def test_odd_names_get_distinct_plain_ids(tmp_path):
     [
         (",delly,x.vcf", "'sample' is empty"),
         ("a,delly,x.vcf", "differ only in case"),
+        ("#B,delly,x.vcf", "looks like a comment"),
         ("../x,delly,x.vcf", "cannot name a file"),
         ("C,delly", "'delly' needs both of the columns caller and vcf"),
         ("C,,,only.fq", "'only.fq' needs both of the columns fastq_1 and fastq_2"),

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from svweave.errors import InputError
-from svweave.formats.sheet import COLUMNS, NAMES_CLASH, TRUTH, caller_name, check_name, sample_key
+from svweave.formats.sheet import COLUMNS, TRUTH, caller_name, check_name, check_sample
 from svweave.formats.tables import Row, read_rows, write_table
 
 SEXES = {
@@ -43,15 +43,14 @@ class SheetSample:
 def read_pipeline_sheet(path: Path) -> list[SheetSample]:
     """Samples by name. The order of the rows changes nothing."""
     samples: dict[str, SheetSample] = {}
+    spellings: dict[str, str] = {}
     reads: dict[str, int] = {}
     for row in read_rows(path, ["sample"]):
         place, name = f"{path}, line {row.line}", row.cells["sample"]
         if not name:
             raise InputError(f"{place}: 'sample' is empty. Fill it in on every row.")
-        check_name(place, "sample", name)
-        sample = samples.setdefault(sample_key(name), SheetSample(name, _plain(name), row.line))
-        if sample.name != name:
-            raise InputError(f"{place}: samples '{name}' and '{sample.name}' {NAMES_CLASH}")
+        check_sample(place, name, spellings)
+        sample = samples.setdefault(name, SheetSample(name, _plain(name), row.line))
         _set_sex(place, row, sample)
         if not any([_add_calls(place, row, sample), _add_reads(place, row, sample, reads)]):
             raise InputError(f"{place}: no file. Fill in the columns caller and vcf, or fastq_1 and fastq_2, or bam.")

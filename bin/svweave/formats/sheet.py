@@ -14,7 +14,6 @@ from svweave.formats.tables import read_rows
 COLUMNS = ("sample", "caller", "vcf")
 TRUTH = "truth"
 MAX_NAME_BYTES = 200
-NAMES_CLASH = "differ only in case, or in how an accent is stored. Spell or rename one."
 
 
 @dataclass(frozen=True)
@@ -42,12 +41,8 @@ def group_files(rows: Iterable[tuple[str, dict[str, str]]], folder: Path) -> lis
                 f"{place}: '{empty[0]}' is empty. Fill it in, or remove the row of a caller that did not run."
             )
         sample, caller, file = cells["sample"], caller_name(cells["caller"]), folder / Path(cells["vcf"])
-        if sample.startswith("#"):
-            raise InputError(f"{place}: the sample '{sample}' looks like a comment. Remove the row, or its #.")
-        check_name(place, "sample", sample)
+        check_sample(place, sample, spellings)
         check_name(place, "caller", caller)
-        if (other := spellings.setdefault(sample_key(sample), sample)) != sample:
-            raise InputError(f"{place}: samples '{sample}' and '{other}' {NAMES_CLASH}")
         if not os.access(file, os.F_OK) or file.is_dir():
             raise InputError(
                 f"{place}: no file at {file} for caller '{caller}' of sample '{sample}'. Mend the path, which is "
@@ -84,9 +79,16 @@ def caller_name(text: str) -> str:
     return normalize("NFC", text.lower())
 
 
-def sample_key(name: str) -> str:
-    """Names with one key are one file on some systems."""
-    return normalize("NFC", name).casefold()
+def check_sample(place: str, name: str, spellings: dict[str, str]) -> None:
+    """`spellings` collects a sheet's names, to catch two that are one file on some systems."""
+    if name.startswith("#"):
+        raise InputError(f"{place}: the sample '{name}' looks like a comment. Remove the row, or its #.")
+    check_name(place, "sample", name)
+    if (other := spellings.setdefault(normalize("NFC", name).casefold(), name)) != name:
+        raise InputError(
+            f"{place}: samples '{name}' and '{other}' differ only in case, or in how an accent is stored. Spell or "
+            "rename one."
+        )
 
 
 def check_name(place: str, kind: str, name: str) -> None:
