@@ -114,6 +114,7 @@ def _sample_columns(path: Path, names: list[str], sample: str | None) -> tuple[s
 
 def _split_columns(path: Path, data: bytes, skipped: int, columns: list[int], first_line: int) -> pl.DataFrame:
     names = [*FIXED, "format", *map(str, range(9, max(columns, default=8) + 1))]
+    last = str(columns[-1]) if columns else "info"
     # Read from the #CHROM line, which tells the parser how many columns there are however short the first record is.
     table = (
         pl.scan_csv(
@@ -129,11 +130,11 @@ def _split_columns(path: Path, data: bytes, skipped: int, columns: list[int], fi
             encoding="utf8" if data.isascii() else "utf8-lossy",
         )
         .select(*FIXED, "format", *map(str, columns))
+        .with_columns(pl.col(last).str.strip_chars_end(" "))
         .collect()
         .slice(1)
         .with_row_index("line", first_line)
     )
-    last = str(columns[-1]) if columns else "info"
     if not table[last].has_nulls() and not table["chrom"].has_nulls():
         return table
     blank = pl.all_horizontal(pl.col(FIXED).str.strip_chars().fill_null("") == "")
