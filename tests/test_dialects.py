@@ -1,5 +1,8 @@
 """Each caller's dialect is read as its authors meant it, and survives `normalize`."""
 
+import gzip
+import re
+
 import pysam
 import pytest
 
@@ -29,6 +32,26 @@ def test_normalized_dialect_is_valid_and_reads_back_the_same(tmp_path, capfd, na
     assert complaints(out) + capfd.readouterr().err == ""
     again = load_text(tmp_path, out.read_bytes())
     assert again.sample.calls.drop("filter").rows() == loaded.sample.calls.drop("filter").rows()
+
+
+def assert_same_output(folder, dialect, text):
+    clean, changed = (normalize(folder, form, dialect.sample)[1].read_bytes() for form in (dialect.text, text))
+    assert gzip.decompress(changed) == gzip.decompress(clean)
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_spaces_at_the_ends_of_lines_change_nothing(tmp_path, name):
+    assert_same_output(tmp_path, DIALECTS[name], DIALECTS[name].text.replace("\n", "  \r\n"))
+
+
+@pytest.mark.parametrize("name", [name for name in DIALECTS if name.endswith(" table")])
+def test_a_table_with_old_mac_line_ends_loses_no_call(tmp_path, name):
+    assert_same_output(tmp_path, DIALECTS[name], DIALECTS[name].text.replace("\n", "\r"))
+
+
+@pytest.mark.parametrize("name", ["cnvnator table", "cn.mops table"])
+def test_a_table_may_have_decimal_commas(tmp_path, name):
+    assert_same_output(tmp_path, DIALECTS[name], re.sub(r"\.(?=[0-9])", ",", DIALECTS[name].text))
 
 
 def test_normalize_keeps_filter_quality_and_numeric_fields(tmp_path):

@@ -129,7 +129,6 @@ ENCODINGS = {
     "crlf": lambda _: TWO_CALLS.replace("\n", "\r\n"),
     "bom": lambda _: "\ufeff" + TWO_CALLS,
     "no final newline": lambda _: TWO_CALLS.rstrip(),
-    "trailing spaces": lambda _: TWO_CALLS.replace("\n", "  \n"),
     "blank lines": lambda _: TWO_CALLS.replace("\n", "\n\n \r\n"),
     "unsorted": lambda _: vcf(symbolic("DUP", 5000, 9000), DELETION),
 }

@@ -12,7 +12,7 @@ Convert = Callable[[list[str]], str]
 
 def native_to_vcf(path: Path, text: str, sample: str | None) -> list[str] | None:
     """One VCF line for each line of `text`, blank where it holds no call; None if it is no table that we know."""
-    lines = [line.rstrip("\r") for line in text.split("\n")]
+    lines = re.split(r"\r?\n|\r", text)
     first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
     if re.match(r'("?\w*"?\t)?"?seqnames"?\t', first):
         return _cnmops(path, lines, first, sample)
@@ -26,13 +26,18 @@ def _converted(path: Path, number: int, line: str, name: str, convert: Convert) 
     if not line.strip() or line.startswith("#"):
         return ""
     try:
-        return convert(line.split("\t"))
+        return convert([cell.strip() for cell in line.split("\t")])
     except (ValueError, KeyError, OverflowError):
         raise InputError(f"{path}, line {number}: not a whole {name} row. Run the caller again.") from None
 
 
 def _record(chrom: str, pos: int, alt: str, info: str, qual: str = ".", passed: bool = True, cn: str = ".") -> str:
     return f"{chrom}\t{pos}\t.\tN\t{alt}\t{qual}\t{'PASS' if passed else 'LowQual'}\t{info}\tCN\t{cn}"
+
+
+def _with_point(number: str) -> str:
+    """In INFO, a decimal comma would make two numbers of one."""
+    return number.replace(",", ".")
 
 
 def _breakdancer(cells: list[str]) -> str:
@@ -44,7 +49,8 @@ def _breakdancer(cells: list[str]) -> str:
 
 def _read_depth(cells: list[str]) -> str:
     """CNVnator, and CNVpytor, which adds two columns."""
-    kind, region, _, depth, p1, p2, p3, p4, q0, *_ = (cell.strip() for cell in cells)
+    kind, region, _, *numbers = cells
+    depth, p1, p2, p3, p4, q0, *_ = map(_with_point, numbers)
     chrom, span = region.rsplit(":", 1)
     first, last = map(int, span.split("-"))
     info = f"IMPRECISE;END={last};natorRD={depth};natorP1={p1};natorP2={p2};natorP3={p3};natorP4={p4};natorQ0={q0}"
@@ -68,7 +74,7 @@ def _hydra(cells: list[str]) -> str:
 
 
 def _cnmops(path: Path, lines: list[str], header: str, sample: str | None) -> list[str]:
-    names = header.replace('"', "").split("\t")
+    names = header.replace('"', "").rstrip(" ").split("\t")
     samples = set()
 
     def convert(cells: list[str]) -> str:
@@ -78,7 +84,7 @@ def _cnmops(path: Path, lines: list[str], header: str, sample: str | None) -> li
             return ""
         samples.add(row.get("sampleName", ""))
         first, last = (int(float(row[name])) for name in ("start", "end"))
-        info = f"IMPRECISE;END={last};MEDIAN={row.get('median', '.')};MEAN={row.get('mean', '.')}"
+        info = _with_point(f"IMPRECISE;END={last};MEDIAN={row.get('median', '.')};MEAN={row.get('mean', '.')}")
         record = _record(row["seqnames"], first - 1, "<CNV>", info, cn=row["CN"].removeprefix("CN"))
         return f"{record}\t{row.get('sampleName', '')}"
 
