@@ -111,6 +111,11 @@ def test_order_ids_and_file_names_do_not_matter(tmp_path):
     assert {name: sum(site.cells[name] != "0/0" for site in sites) for name in names} == dict.fromkeys(names, 29)
 
 
+def test_a_name_that_would_cut_the_header_short_is_refused(tmp_path):
+    path = write_sample(tmp_path / "A.vcf", "A\0", [deletion(1000, 2000)])
+    assert "A.vcf: the sample's name 'A\\x00'" in refused("cohort", path, "--out", tmp_path / "cohort.vcf.gz")
+
+
 def test_contigs_are_matched_whatever_their_spelling(tmp_path):
     plain = write_sample(tmp_path / "B.vcf", "B", [deletion(1000, 2000, chrom="1")], {"1": 1_000_000})
     (site,) = merged(tmp_path, plain, *write_samples(tmp_path, A=[deletion(1000, 2000)]))

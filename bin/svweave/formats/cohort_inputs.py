@@ -1,5 +1,6 @@
 """A cohort's single-sample files: read in batches, set aside on disk, and handed back a few contigs at a time."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -121,6 +122,8 @@ def _sample_file(records: Records, counts: dict[str | None, int]) -> SampleFile:
             "reference belong together."
         )
     name = records.sample or records.path.name.removesuffix(".gz").removesuffix(".vcf").removesuffix(".bcf")
+    if re.search(r"[\0\t\r\n]", name):  # It would end the header's line or its column early.
+        raise InputError(f"{records.path}: the sample's name {name!r} holds a tab, line end or NUL. Rename it.")
     return SampleFile(name, records.path, records.contigs, counts)
 
 
