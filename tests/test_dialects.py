@@ -61,3 +61,8 @@ def test_normalize_keeps_filter_quality_and_numeric_fields(tmp_path):
     assert (record.id, record.qual, list(record.filter)) == ("x", 12.5, ["LowQual"])
     assert (record.info["PE"], record.info["SB_"], record.info["SOMATIC"]) == ((6,), (0.25,), True)
     assert dict(record.samples["S"]) == {"GT": (0, 1), "GQ": 11, "PR": (3, 4)}
+
+
+def test_a_flag_under_the_name_of_a_reserved_number_is_renamed(tmp_path):
+    with pysam.VariantFile(normalize(tmp_path, vcf("1 100 . N <DEL> . . END=900;MQ;BQ GT 0/1"))[1]) as file:
+        assert {"MQ", "BQ", "MQ_", "BQ_"} & set(file.header.info) == {"MQ_", "BQ_"}

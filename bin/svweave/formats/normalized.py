@@ -25,6 +25,7 @@ RESERVED = {
     "AF": ("A", "Float"),
 }
 RESERVED_FLAGS = {"DB", "H2", "H3", "SOMATIC", "VALIDATED"}
+MISPLACED = {("FORMAT", "MQ"), ("FLAG", "MQ"), ("FLAG", "BQ")}  # As numbers in INFO, these are fine.
 # Reserved too, with types that callers' values do not fit: GRIDSS's SB is a fraction, not four counts.
 CLASHING = re.compile(r"AA|AC|AN|CIGAR|EC|FT|HQ|PP|PS[LOQ]|SB|L(AD[FR]?|EC|GL|GP|PL|PP)")
 
@@ -83,7 +84,7 @@ def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) ->
 
 def _name(section: str, key: str) -> str:
     """A key that the specification reserves for something else gains an underscore."""
-    misused = key in (RESERVED if section == "FLAG" else RESERVED_FLAGS) or (section, key) == ("FORMAT", "MQ")
+    misused = key in (RESERVED if section == "FLAG" else RESERVED_FLAGS) or (section, key) in MISPLACED
     return f"{key}_" if misused or CLASHING.fullmatch(key) else key
 
 
