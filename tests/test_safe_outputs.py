@@ -140,10 +140,10 @@ def test_a_damaged_or_newer_model_is_refused_by_name(tmp_path, damage, message):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"A" * 1001 + b"\n", "a line is over"), (b"\n" * 201, "200 lines"), ((b"A" * 99 + b"\n") * 101, "GiB of text")],
+    [(b"A" * 1001 + b"\n", "a line is over"), (b"\n" * 501, "500 lines"), ((b"A" * 99 + b"\n") * 101, "GiB of text")],
 )
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, content, message):
-    for name, limit in {"MAX_LINE_BYTES": 1000, "MAX_LINES": 200, "MAX_FILE_BYTES": 10_000}.items():
+    for name, limit in {"MAX_LINE_BYTES": 1000, "MAX_LINES": 500, "MAX_FILE_BYTES": 10_000}.items():
         monkeypatch.setattr(compressed, name, limit)
     with pytest.raises(InputError, match=message):
         load_text(tmp_path, gzip.compress(content))

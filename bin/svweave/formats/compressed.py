@@ -36,9 +36,11 @@ def has_end_marker(handle: BinaryIO) -> bool:
 def _chunks_within_limits(path: Path, stream: BinaryIO) -> Iterator[bytes]:
     size = lines = unbroken = 0
     # Pieces any larger would each take fresh pages from the system, which costs half as much as inflating them.
-    while chunk := stream.read(MAX_LINE_BYTES // 4):
+    chunk_bytes = MAX_LINE_BYTES // 4
+    while chunk := stream.read(chunk_bytes):
         size += len(chunk)
-        lines += chunk.count(b"\n") if size > MAX_LINES else 0  # Any first chunk but a short file's is larger.
+        if size >= min(chunk_bytes, MAX_LINES):  # Or else this is the whole file, too short to have too many.
+            lines += chunk.count(b"\n")
         if lines > MAX_LINES:
             raise InputError(f"{path}: over the limit of {MAX_LINES:,} lines. Keep only structural variants.")
         if size > MAX_FILE_BYTES:
