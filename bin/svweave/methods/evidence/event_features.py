@@ -4,7 +4,6 @@ Matrices have a row for each feature and a column for each call. No feature is a
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,16 +72,19 @@ class View:
     scores: Floats  # Log-odds.
     telling: Floats  # TELLING_VALUES rows: what each call's own forest leans on most.
 
-    @cached_property
-    def chances(self) -> np.ndarray:
-        return expit(self.scores)
-
     def pairs(self, scene: Scene) -> Pairs:
         if self.running.all():
             return scene.pairs
         return scene.pairs.where(
             self.running[scene.callers[scene.pairs.first]] & self.running[scene.callers[scene.pairs.second]]
         )
+
+    def pairs_across_callers(self, scene: Scene) -> Pairs:
+        """Each pair both ways round."""
+        pairs = self.pairs(scene)
+        pairs = pairs.where(scene.callers[pairs.first] != scene.callers[pairs.second])
+        calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
+        return Pairs(calls, others, np.tile(pairs.overlap, 2), np.tile(pairs.distance, 2))
 
 
 def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
@@ -93,7 +95,8 @@ def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
     supporting_scores = np.where(supports, scores, np.float32(NO_SCORE))
     unknown = (view.slots < 0) & view.running
     own, count = scene.callers[chosen], supports.sum(axis=0)
-    expected = np.where(count > 0, 0, agreement(scene, view.running, view.chances, SIZE_CLASSES_BP)[chosen])
+    chances = expit(view.scores)
+    expected = np.where(count > 0, 0, agreement(scene, view.running, chances, SIZE_CLASSES_BP)[chosen])
     present = view.running[scene.callers]
     columns = [
         scene.basics[1, chosen],
@@ -116,7 +119,7 @@ def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
         *_depth_cover(scene, chosen, present),
         (supports & ~scene.precise[partner]).sum(axis=0),
     ]
-    around = [*_region(scene, view, chosen, present), *_ends(scene, chosen, partner, supports)]
+    around = [*_region(scene, view, chosen, present, chances), *_ends(scene, chosen, partner, supports)]
     # A call stands in its own caller's slot, and a caller that did not run differs from one that saw nothing.
     itself = own, np.arange(len(chosen))
     partner[itself], overlap[itself], scores[itself] = chosen, 2, view.scores[chosen]
@@ -138,14 +141,16 @@ def _details(scene: Scene, view: View, partner: Ints, known: NDArray[np.bool_]) 
     return details
 
 
-def _region(scene: Scene, view: View, chosen: Ints, present: NDArray[np.bool_]) -> list[np.ndarray]:
+def _region(
+    scene: Scene, view: View, chosen: Ints, present: NDArray[np.bool_], chances: np.ndarray
+) -> list[np.ndarray]:
     """REGION_FEATURES. Where most calls are poor, as near centromeres, a good-looking one is less often real.
 
     The number of calls there is left out: it tells the samples apart, and so teaches whose truth is less complete.
     """
     spans = scene.spans
     order = np.flatnonzero(present)[np.argsort(spans.starts[present], kind="stable")]
-    points, sums = spans.starts[order], np.r_[0, np.cumsum(view.chances[order])]
+    points, sums = spans.starts[order], np.r_[0, np.cumsum(chances[order])]
     regions = (windows(points, spans.starts[chosen], reach) for reach in REGIONS_BP)
     means = [(sums[high] - sums[low]) / (high - low) for low, high in regions]
     duplications = crowd(spans.starts, spans.ends, chosen, present & (spans.types == DUP), DUPLICATION_REACH_BP)
@@ -164,10 +169,8 @@ def _best_partners(scene: Scene, view: View, chosen: Ints) -> tuple[Ints, Floats
     """For each other caller and chosen call: that caller's most similar call (or -1), its overlap and distance."""
     column = np.full(len(scene.rows), -1)
     column[chosen] = np.arange(len(chosen))
-    pairs = view.pairs(scene)
-    pairs = pairs.where(scene.callers[pairs.first] != scene.callers[pairs.second])
-    calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
-    overlaps, distances = np.tile(pairs.overlap, 2), np.tile(pairs.distance, 2)
+    pairs = view.pairs_across_callers(scene)
+    calls, others, overlaps, distances = pairs.first, pairs.second, pairs.overlap, pairs.distance
     order = np.flatnonzero(column[calls] >= 0)
     order = order[best_of_groups(scene.callers[others[order]] * len(chosen) + column[calls[order]], overlaps[order])]
     shape, cells = (len(view.running), len(chosen)), (scene.callers[others[order]], column[calls[order]])

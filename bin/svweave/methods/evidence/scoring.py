@@ -41,12 +41,10 @@ class Candidates:
 
 
 def find_candidates(scene: Scene, view: View, among: np.ndarray | bool = True) -> Candidates:
-    pairs = view.pairs(scene)
-    pairs = pairs.where(scene.callers[pairs.first] != scene.callers[pairs.second])
-    calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
+    pairs = view.pairs_across_callers(scene)
     hope = view.scores.copy()
-    np.maximum.at(hope, calls, view.scores[others])
-    hope += np.bincount(calls, minlength=len(hope))
+    np.maximum.at(hope, pairs.first, view.scores[pairs.second])
+    hope += np.bincount(pairs.first, minlength=len(hope))
     chosen = np.flatnonzero((hope >= HOPELESS_LOG_ODDS) & view.running[scene.callers] & among)
     return Candidates(chosen, scene.spans.types[chosen], event_features(scene, view, chosen))
 
