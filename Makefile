@@ -13,7 +13,7 @@ JARS := io.nextflow:nextflow:24.10.0$(subst $() ,,$(GROOVY))
 setup: .venv/.installed $(if $(filter file,$(origin NEXTFLOW)),.venv/bin/nextflow)
 
 demo: setup
-	PYTHONPATH=tests .venv/bin/python -m simulation calls demo/data
+	.venv/bin/sv-weave simulate calls --outdir demo/data
 	"$(NEXTFLOW)" run . --input demo/data/sheet.csv --fasta demo/data/reference.fa --budget 48 \
 		--outdir demo/results -work-dir demo/work
 	@echo "Open demo/results/report.html"

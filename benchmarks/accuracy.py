@@ -17,14 +17,14 @@ import numpy as np
 import polars as pl
 from harness import print_table, run_parts, survivor_command
 
-from svweave.calls import SIZED_TYPES
-from svweave.formats import vcf_writer
-from svweave.formats.model_file import read_model
-from svweave.formats.samples import Inputs, load_sample
-from svweave.formats.sheet import read_sheet
-from svweave.kernels.pairs import claim_neighbours, rank_by
-from svweave.methods import models
-from svweave.methods.matching import EXACT_BP, MATCH_OVERLAP, Spans, similar_pairs
+from svweave.callsets.samples import Inputs, load_sample
+from svweave.core.calls import SIZED_TYPES
+from svweave.core.kernels.pairs import claim_neighbours, rank_by
+from svweave.core.matching import EXACT_BP, MATCH_OVERLAP, Spans, similar_pairs
+from svweave.fusion import models
+from svweave.fusion.model_file import read_model
+from svweave.io import vcf_writer
+from svweave.io.sheet import read_sheet
 
 WORKERS = os.cpu_count()
 

@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 from harness import print_table, run_parts, score, sv_weave
 
-from svweave.calls import CALL_COLUMNS, SIZED_TYPES, Sample
-from svweave.formats.samples import Inputs, load_samples
-from svweave.formats.sheet import read_sheet
-from svweave.kernels.pieces import shared_and_union
-from svweave.methods import fusorsv
-from svweave.methods.evaluation import scores, tally
-from svweave.methods.fusorsv import expectation, projection, training
-from svweave.methods.matching import EXACT_BP, assessed, match
+from svweave.callsets.samples import Inputs, load_samples
+from svweave.core.calls import CALL_COLUMNS, SIZED_TYPES, Sample
+from svweave.core.kernels.pieces import shared_and_union
+from svweave.core.matching import EXACT_BP, assessed, match
+from svweave.evaluation.accuracy import scores, tally
+from svweave.fusion import fusorsv
+from svweave.fusion.fusorsv import expectation, projection, training
+from svweave.io.sheet import read_sheet
 
 COHORTS = ("g1kp3", "hgsvc2")
 FOLDS = 3

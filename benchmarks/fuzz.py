@@ -26,12 +26,12 @@ import pysam.bcftools
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from dialects import DIALECTS
-from simulation.calls import write_calls
 from svweave.cli.fusion import Method, fit, fuse, normalize
-from svweave.cli.verification import estimate, select
-from svweave.errors import InputError
-from svweave.formats.fused import read_fused
-from svweave.methods.verification.selection import STRATEGIES
+from svweave.cli.verify import estimate, select
+from svweave.core.errors import InputError
+from svweave.fusion.folder import read_fused
+from svweave.simulate.calls import write_calls
+from svweave.verify.selection import STRATEGIES
 from vcf_checks import complaints
 
 STORED = Path(__file__).parents[1] / "tests" / "stored"

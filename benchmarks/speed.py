@@ -21,7 +21,7 @@ from harness import COSTS, measure, print_table, run_parts, survivor_command, sv
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 REPEATS = 5
-SIMULATE = "import sys, pathlib; sys.path.append(sys.argv[1]); from simulation.calls import write_calls as write; "
+SIMULATE = "import sys, pathlib; from svweave.simulate.calls import write_calls as write; "
 OWN_FRAME = re.compile(r"([\w.]+?)(?:\.<\S+)? \(svweave/(?:\w+/)*(\w+)\.py")
 LARGE_GENOME = {f"chr{number}": 6_000_000 for number in range(1, 5)}
 

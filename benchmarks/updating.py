@@ -9,19 +9,19 @@ import numpy as np
 import polars as pl
 from harness import print_table, run_parts
 
-from svweave.calls import SIZED_TYPES
-from svweave.formats.samples import Inputs, load_sample, load_samples
-from svweave.formats.sheet import read_sheet
-from svweave.methods import models
-from svweave.methods.diagnosis import diagnose
-from svweave.methods.evaluation import scores, tally
-from svweave.methods.evidence.recalibration import recalibrate
-from svweave.methods.fusorsv.updating import add_results
-from svweave.methods.lab_results import assays_of
-from svweave.methods.matching import assessed, match
-from svweave.methods.profile import measure_profile
-from svweave.methods.verification.candidates import EVENT_NAME
-from svweave.methods.verification.selection import select
+from svweave.callsets.samples import Inputs, load_sample, load_samples
+from svweave.core.calls import SIZED_TYPES
+from svweave.core.matching import assessed, match
+from svweave.evaluation.accuracy import scores, tally
+from svweave.evaluation.diagnosis import diagnose
+from svweave.fusion import models
+from svweave.fusion.evidence.recalibration import recalibrate
+from svweave.fusion.fusorsv.updating import add_results
+from svweave.fusion.profile import measure_profile
+from svweave.io.sheet import read_sheet
+from svweave.verify.candidates import EVENT_NAME
+from svweave.verify.lab_results import assays_of
+from svweave.verify.selection import select
 
 ASSAYS = 500
 DRAWS = 5

@@ -17,13 +17,13 @@ from harness import COSTS, print_table, run_parts, sv_weave
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from in_silico import as_stated
-from svweave.formats.fused import read_fused
-from svweave.formats.samples import Inputs, load_sample
-from svweave.formats.sheet import read_sheet
-from svweave.methods.verification import planning, valection
-from svweave.methods.verification.accuracy import MEASURES
-from svweave.methods.verification.candidates import EVENT_NAME
-from svweave.methods.verification.selection import STRATEGIES
+from svweave.callsets.samples import Inputs, load_sample
+from svweave.fusion.folder import read_fused
+from svweave.io.sheet import read_sheet
+from svweave.verify import planning, valection
+from svweave.verify.accuracy import MEASURES
+from svweave.verify.candidates import EVENT_NAME
+from svweave.verify.selection import STRATEGIES
 
 REPLICATES = 200
 COMPARED_BUDGET = 250

@@ -4,7 +4,6 @@ process SIMULATE {
     container { core.image }
 
     input:
-    path code, stageAs: 'simulation/*'
     val kind
     val core
 
@@ -13,11 +12,11 @@ process SIMULATE {
 
     script:
     """
-    python3 -m simulation ${kind} data
+    sv-weave simulate ${kind} --outdir data
     """
 
     stub:
     """
-    python3 -m simulation ${kind} data
+    sv-weave simulate ${kind} --outdir data
     """
 }

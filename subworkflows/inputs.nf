@@ -78,7 +78,7 @@ workflow INPUTS {
     ch_sheet = channel.value(options.input ?: [])
     ch_fasta = channel.value(options.fasta ?: [])
     if (options.simulate) {
-        SIMULATE(files("${moduleDir}/../tests/simulation/*.py"), workflow.containerEngine ? 'reads' : 'calls', ch_core)
+        SIMULATE(workflow.containerEngine ? 'reads' : 'calls', ch_core)
         ch_sheet = SIMULATE.out.folder.map { folder -> folder.resolve('sheet.csv') }
         ch_fasta = SIMULATE.out.folder.map { folder -> folder.resolve('reference.fa') }
     }

@@ -1,7 +1,7 @@
 """Small call files, written with spaces where the file has tabs, and the calls that are read from them."""
 
-from svweave.formats.samples import Inputs, load_file, load_sample
-from svweave.formats.sheet import SampleFiles
+from svweave.callsets.samples import Inputs, load_file, load_sample
+from svweave.io.sheet import SampleFiles
 
 COLUMNS = "#CHROM POS ID REF ALT QUAL FILTER INFO"
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from svweave.calls import CALL_COLUMNS, Sample
+from svweave.core.calls import CALL_COLUMNS, Sample
 
 CONTIGS = {"1": None, "2": None}
 

@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from commands import sv_weave
-from simulation.calls import write_calls
 from svweave import api
-from svweave.formats.fused import read_fused
+from svweave.fusion.folder import read_fused
+from svweave.simulate.calls import write_calls
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import random
 import pysam
 import pytest
 
-from svweave.formats.bgzf import BLOCK_BYTES, bgzf_writer
+from svweave.io.bgzf import BLOCK_BYTES, bgzf_writer
 
 
 @pytest.mark.parametrize("sizes", [[], [0], [1], [BLOCK_BYTES], [5, 3 * BLOCK_BYTES + 1, 0, 7], [900] * 200])

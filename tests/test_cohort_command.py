@@ -10,7 +10,7 @@ import pytest
 
 from cohort_files import call, deletion, sites_of, text_of, write_sample, write_samples
 from commands import refused, sv_weave
-from svweave.formats.sheet import read_sheet
+from svweave.io.sheet import read_sheet
 from vcf_checks import complaints
 
 SEQUENCE = "ACGGT" * 20

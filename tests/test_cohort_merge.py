@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svweave.kernels.centres import Places, nearest_centres
-from svweave.methods.cohort import CARRIER_COLUMNS, MergeSettings, merge_cohort
+from svweave.cohort.merge import CARRIER_COLUMNS, MergeSettings, merge_cohort
+from svweave.core.kernels.centres import Places, nearest_centres
 
 SETTINGS = MergeSettings(min_overlap=0.7, max_distance_bp=200)
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hand_made import calls_at, sample_of
-from svweave.methods.diagnosis import diagnose
-from svweave.methods.profile import measure_profile, pool_profiles
+from svweave.evaluation.diagnosis import diagnose
+from svweave.fusion.profile import measure_profile, pool_profiles
 
 DEEP = {"a": 0.95, "b": 0.85, "c": 0.7, "d": 0.5, "e": 0.3}
 SHALLOW = {name: sensitivity / 3 for name, sensitivity in DEEP.items()}

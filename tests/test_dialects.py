@@ -8,7 +8,7 @@ import pytest
 
 from call_text import load_text, vcf
 from dialects import DIALECTS, describe
-from svweave.formats.normalized import write_normalized
+from svweave.callsets.normalized import write_normalized
 from vcf_checks import complaints
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from svweave.errors import InputError
-from svweave.methods.verification.estimation import estimate
-from svweave.methods.verification.limits import Limits
-from svweave.methods.verification.planning import replay, summarize
-from svweave.methods.verification.selection import STRATEGIES, select
+from svweave.core.errors import InputError
+from svweave.verify.estimation import estimate
+from svweave.verify.limits import Limits
+from svweave.verify.planning import replay, summarize
+from svweave.verify.selection import STRATEGIES, select
 from verification_data import as_text_rows, assay, labelled_events, text_rows, true_figures
 
 EVENTS = labelled_events()

@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 
 from hand_made import call, calls_at, sample_of
-from svweave.errors import InputError
-from svweave.methods import fusorsv
-from svweave.methods.cross_validation import cross_validate, draw_splits
-from svweave.methods.evaluation import calibration, scores, tally
+from svweave.core.errors import InputError
+from svweave.evaluation.accuracy import calibration, scores, tally
+from svweave.evaluation.cross_validation import cross_validate, draw_splits
+from svweave.fusion import fusorsv
 
 
 def events_of(calls, probabilities=None):

@@ -5,10 +5,10 @@ import pytest
 from scipy.optimize import minimize
 
 from call_text import load_callers, symbolic, vcf
-from svweave.kernels.logistic import expit
-from svweave.methods.evidence import event_features as events
-from svweave.methods.evidence.features import MISSING, Scene
-from svweave.methods.evidence.size_memory import MIN_ADJUSTMENT, MIN_SIZE_BP, PRIOR_PRECISION, remember_sizes, size_keys
+from svweave.core.kernels.logistic import expit
+from svweave.fusion.evidence import event_features as events
+from svweave.fusion.evidence.features import MISSING, Scene
+from svweave.fusion.evidence.size_memory import MIN_ADJUSTMENT, MIN_SIZE_BP, PRIOR_PRECISION, remember_sizes, size_keys
 
 SLOTS = 3
 

@@ -10,12 +10,13 @@ import pytest
 
 from call_text import insertion, load_callers, symbolic, vcf
 from commands import refused, sv_weave
-from simulation.calls import write_calls
-from svweave.errors import InputError
-from svweave.formats.fused import read_fused
-from svweave.formats.model_file import read_model, write_model
-from svweave.formats.samples import Inputs, load_samples
-from svweave.methods import evaluation, models
+from svweave.callsets.samples import Inputs, load_samples
+from svweave.core.errors import InputError
+from svweave.evaluation import accuracy as evaluation
+from svweave.fusion import models
+from svweave.fusion.folder import read_fused
+from svweave.fusion.model_file import read_model, write_model
+from svweave.simulate.calls import write_calls
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svweave.kernels.forest import ROWS_PER_SEARCH, ROWS_PER_SUM
-from svweave.methods.evidence.boosting import forest_of
+from svweave.core.kernels.forest import ROWS_PER_SEARCH, ROWS_PER_SUM
+from svweave.fusion.evidence.boosting import forest_of
 
 WIDTH = 3
 VALUES = st.integers(-3, 3).map(float)

@@ -15,13 +15,13 @@ import pytest
 
 from call_text import insertion, load_callers, save, spans, symbolic, vcf, write_sheet
 from commands import sv_weave
-from simulation.calls import write_calls
-from svweave.errors import InputError
-from svweave.formats.fused import read_fused
-from svweave.formats.model_file import read_model
-from svweave.formats.samples import Inputs, load_samples
-from svweave.methods import models
-from svweave.methods.matching import assessed, truth_pairs
+from svweave.callsets.samples import Inputs, load_samples
+from svweave.core.errors import InputError
+from svweave.core.matching import assessed, truth_pairs
+from svweave.fusion import models
+from svweave.fusion.folder import read_fused
+from svweave.fusion.model_file import read_model
+from svweave.simulate.calls import write_calls
 from vcf_checks import complaints
 
 DELETION = symbolic("DEL", 1000, 2000)

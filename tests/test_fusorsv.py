@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from call_text import load_callers, symbolic, vcf
 from hand_made import accepted, call, calls_at, sample_of
-from svweave.calls import REGION_COLUMNS
-from svweave.errors import InputError
-from svweave.methods.fusorsv import fit, fuse
-from svweave.methods.fusorsv.expectation import cutoff, distances, expectations
+from svweave.core.calls import REGION_COLUMNS
+from svweave.core.errors import InputError
+from svweave.fusion.fusorsv import fit, fuse
+from svweave.fusion.fusorsv.expectation import cutoff, distances, expectations
 
 
 def partition_of(model, kind="DEL", bin_bp=100):

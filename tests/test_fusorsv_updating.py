@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 
 from hand_made import accepted, call, calls_at, sample_of
-from svweave.errors import InputError
-from svweave.methods.fusorsv import fit, fuse
-from svweave.methods.fusorsv.expectation import distances
-from svweave.methods.fusorsv.model import combine
-from svweave.methods.fusorsv.updating import add_results, add_samples
+from svweave.core.errors import InputError
+from svweave.fusion.fusorsv import fit, fuse
+from svweave.fusion.fusorsv.expectation import distances
+from svweave.fusion.fusorsv.model import combine
+from svweave.fusion.fusorsv.updating import add_results, add_samples
 
 TRUE = calls_at(range(4))
 TRAINING = sample_of("old", truth=TRUE, a=TRUE, b=calls_at([0, 10, 11]))

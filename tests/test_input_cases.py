@@ -13,12 +13,12 @@ import pytest
 
 from call_text import insertion, load_callers, load_text, save, spans, symbolic, vcf, write_sheet
 from commands import refused, sv_weave
-from svweave.errors import InputError
-from svweave.formats.bed import read_bed
-from svweave.formats.model_file import read_model, write_model
-from svweave.formats.normalized import write_normalized
-from svweave.formats.samples import Inputs, load_sample
-from svweave.formats.sheet import read_sheet
+from svweave.callsets.normalized import write_normalized
+from svweave.callsets.samples import Inputs, load_sample
+from svweave.core.errors import InputError
+from svweave.fusion.model_file import read_model, write_model
+from svweave.io.bed import read_bed
+from svweave.io.sheet import read_sheet
 from vcf_checks import complaints
 
 DELETION = symbolic("DEL", 1000, 2000)

@@ -7,9 +7,9 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svweave.calls import SIZED_TYPES, SvType
-from svweave.kernels.intervals import covered_bases, expand_ranges, merge_intervals
-from svweave.kernels.pairs import (
+from svweave.core.calls import SIZED_TYPES, SvType
+from svweave.core.kernels.intervals import covered_bases, expand_ranges, merge_intervals
+from svweave.core.kernels.pairs import (
     MAX_NEIGHBOURS,
     best_of_groups,
     claim_neighbours,
@@ -17,7 +17,7 @@ from svweave.kernels.pairs import (
     sized_window_pairs,
     window_pairs,
 )
-from svweave.methods.matching import match
+from svweave.core.matching import match
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60)
 interval = st.tuples(st.integers(0, 80), st.integers(0, 40)).map(lambda pair: (pair[0], sum(pair)))

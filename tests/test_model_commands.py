@@ -6,13 +6,13 @@ import polars as pl
 import pytest
 
 from commands import refused, sv_weave
-from simulation.calls import write_calls
-from svweave.formats.fused import read_fused
-from svweave.formats.model_file import read_model, write_model
-from svweave.formats.samples import Inputs, load_samples
-from svweave.formats.targets import write_targets
-from svweave.methods import models
-from svweave.methods.verification.selection import select
+from svweave.callsets.samples import Inputs, load_samples
+from svweave.fusion import models
+from svweave.fusion.folder import read_fused
+from svweave.fusion.model_file import read_model, write_model
+from svweave.simulate.calls import write_calls
+from svweave.verify.selection import select
+from svweave.verify.targets import write_targets
 
 
 @pytest.fixture(scope="module")

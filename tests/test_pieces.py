@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svweave.kernels.mantel import mantel
-from svweave.kernels.pieces import bases_by_group, cut_pieces, one_overlapping, shared_and_union, weighted_sums
+from svweave.core.kernels.mantel import mantel
+from svweave.core.kernels.pieces import bases_by_group, cut_pieces, one_overlapping, shared_and_union, weighted_sums
 
 OWNERS = (0, 1, 2, 62)
 intervals = st.lists(st.tuples(st.integers(0, 40), st.integers(1, 15), st.sampled_from(OWNERS)), max_size=12)

@@ -7,10 +7,10 @@ import pytest
 
 from commands import refused, sv_weave
 from in_silico import as_stated, reverse_complement
-from svweave.errors import InputError
-from svweave.formats.genome import IndexedGenome, SnpFile
-from svweave.formats.reference import Reference
-from svweave.methods.verification.oligos import Binding, Oligo, can_pair
+from svweave.core.errors import InputError
+from svweave.io.reference import Reference
+from svweave.verify.genome import IndexedGenome, SnpFile
+from svweave.verify.oligos import Binding, Oligo, can_pair
 
 TARGETS = {
     "deletion": ("DEL", 2_000, 3_200, None),

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from call_text import load_callers, load_text, save, vcf
-from svweave.formats.fields import info_text
-from svweave.formats.normalized import write_normalized
-from svweave.formats.samples import Inputs
-from svweave.formats.tables import decode_text
+from svweave.callsets.fields import info_text
+from svweave.callsets.normalized import write_normalized
+from svweave.callsets.samples import Inputs
+from svweave.io.tables import decode_text
 from vcf_checks import complaints
 
 SEEDS = range(4)

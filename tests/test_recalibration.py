@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 from scipy.special import expit, logit
 
-from simulation.calls import write_calls
-from svweave.calls import SvType
-from svweave.errors import InputError
-from svweave.formats.samples import Inputs, load_samples
-from svweave.methods import models
-from svweave.methods.evidence.recalibration import recalibrate
+from svweave.callsets.samples import Inputs, load_samples
+from svweave.core.calls import SvType
+from svweave.core.errors import InputError
+from svweave.fusion import models
+from svweave.fusion.evidence.recalibration import recalibrate
+from svweave.simulate.calls import write_calls
 
 
 @pytest.fixture(scope="module")

@@ -10,13 +10,13 @@ from browser import evaluate_in_page, needs_chromium
 from call_text import vcf, write_sheet
 from cohort_files import sites_of
 from commands import refused, sv_weave
-from simulation.calls import write_calls
-from svweave.formats.fused import read_fused
-from svweave.methods.read_qc import ReadQc
+from svweave.fusion.folder import read_fused
+from svweave.reads.qc import ReadQc
 from svweave.report import tables
 from svweave.report.findings import findings
 from svweave.report.page import render
 from svweave.report.run import EVALUATION, Run, Tally, read_summaries, read_table
+from svweave.simulate.calls import write_calls
 
 SAMPLE, CALLER = "=<img src=x> & $a$", "<b>$x$"
 QC = ReadQc(SAMPLE, 1000, 0.99, 0.01, 0.98, 4.0, 150, 400, 50, 58.0, 0.004, "male", "male", ["order"], ["Too shallow."])

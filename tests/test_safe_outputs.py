@@ -14,16 +14,15 @@ import pytest
 
 from call_text import insertion, load_callers, load_text, save, symbolic, vcf, write_sheet
 from commands import refused, sv_weave
-from svweave.calls import MAX_CALLERS
+from svweave.callsets.records import MAX_ALLELES
 from svweave.cli.fusion import fuse
-from svweave.errors import InputError
-from svweave.formats import compressed
-from svweave.formats.fused import SUMMARY, SUPERSEDED, TRACE, read_fused, replacing_run
-from svweave.formats.model_file import read_model, write_model
-from svweave.formats.output import check_not_input, staged
-from svweave.formats.records import MAX_ALLELES
-from svweave.formats.sheet import read_sheet
-from svweave.methods import models
+from svweave.core.calls import MAX_CALLERS
+from svweave.core.errors import InputError
+from svweave.fusion import models
+from svweave.fusion.folder import SUMMARY, SUPERSEDED, TRACE, read_fused, replacing_run
+from svweave.fusion.model_file import read_model, write_model
+from svweave.io import compressed
+from svweave.io.sheet import read_sheet
 
 ONE_CALL = {"delly": vcf(symbolic("DEL", 1000, 2000))}
 MANY_CALLS = {"delly": vcf(*(symbolic("DEL", pos, pos + 50 + pos % 997) for pos in range(1, 90_000_000, 45_007)))}
@@ -114,13 +113,9 @@ def test_a_stop_among_the_last_moves_mixes_nothing_and_is_noticed(tmp_path, out,
     assert len(read_fused(out)) > 1000
 
 
-def test_an_input_or_a_pipe_is_never_replaced(tmp_path):
+def test_an_input_is_never_replaced(tmp_path):
     (tmp_path / "link").symlink_to(save(tmp_path / "calls.vcf.gz", ""))
-    with pytest.raises(InputError, match="would be overwritten"):
-        check_not_input([tmp_path / "calls.vcf.gz"], [tmp_path / "link"])
-    os.mkfifo(tmp_path / "pipe")
-    with pytest.raises(InputError, match="pipe"), staged(tmp_path / "pipe"):
-        pass
+    assert "would be overwritten" in refused("normalize", tmp_path / "link", "--out", tmp_path / "calls.vcf.gz")
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from svweave.errors import InputError
-from svweave.methods.verification.candidates import as_candidates
-from svweave.methods.verification.draws import round_systematically, share_out
-from svweave.methods.verification.limits import Limits
-from svweave.methods.verification.selection import STRATEGIES, select
+from svweave.core.errors import InputError
+from svweave.verify.candidates import as_candidates
+from svweave.verify.draws import round_systematically, share_out
+from svweave.verify.limits import Limits
+from svweave.verify.selection import STRATEGIES, select
 from verification_data import as_text_rows, labelled_events, text_rows
 
 EVENTS = labelled_events()

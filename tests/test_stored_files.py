@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from call_text import load_callers, symbolic, vcf
-from svweave.formats.model_file import read_model, read_model_and_checksum, write_model
-from svweave.methods import models
+from svweave.fusion import models
+from svweave.fusion.model_file import read_model, read_model_and_checksum, write_model
 
 STORED = Path(__file__).with_name("stored")
 

@@ -5,13 +5,13 @@ import polars as pl
 import pytest
 
 from commands import refused, sv_weave
-from simulation.calls import write_calls
-from svweave.cli import verification
-from svweave.errors import InputError
-from svweave.formats.fused import read_fused
-from svweave.formats.targets import read_targets
-from svweave.formats.valection import read_caller_calls
-from svweave.methods.verification.estimation import estimate
+from svweave.cli import verify as verification
+from svweave.core.errors import InputError
+from svweave.fusion.folder import read_fused
+from svweave.simulate.calls import write_calls
+from svweave.verify.estimation import estimate
+from svweave.verify.targets import read_targets
+from svweave.verify.valection_text import read_caller_calls
 from verification_data import text_rows
 
 AWKWARD = ["chr1\t100\tA\tT", '=HYPERLINK("x")', "-5", "'quoted, too", "é;1", "00123", "1:100", "1e5"]

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from svweave.calls import SvType
+from svweave.core.calls import SvType
 
 # Each caller's sensitivity, and its chance of making any one false call.
 CALLERS = {"careful": (0.6, 0.01), "eager": (0.9, 0.3), "noisy": (0.5, 0.6), "plain": (0.8, 0.1)}

@@ -13,16 +13,18 @@ from typing import TypeAlias
 import pandas as pd
 import polars as pl
 
-from svweave.calls import CALL_COLUMNS, EVENT_COLUMNS, Sample
-from svweave.errors import InputError
-from svweave.formats import model_file, sheet
-from svweave.formats.contig_names import agree_on_contigs, used_contigs
-from svweave.formats.fused import EVENT_ID
-from svweave.formats.samples import Fields, Inputs, load_file, load_sample
-from svweave.formats.vcf_writer import sort_sites
-from svweave.methods import evaluation, models
-from svweave.methods.models import Model
-from svweave.methods.verification import selection
+from svweave.callsets.samples import Fields, Inputs, load_file, load_sample
+from svweave.core.calls import CALL_COLUMNS, Sample
+from svweave.core.contig_names import agree_on_contigs, used_contigs
+from svweave.core.errors import InputError
+from svweave.evaluation import accuracy as evaluation
+from svweave.fusion import model_file, models
+from svweave.fusion.folder import EVENT_ID
+from svweave.fusion.models import Model
+from svweave.fusion.table import EVENT_COLUMNS
+from svweave.io import sheet
+from svweave.io.vcf_writer import sort_sites
+from svweave.verify import selection
 
 __all__ = ["InputError", "evaluate", "fit", "fuse", "load_model", "read", "read_file", "save_model", "select"]
 

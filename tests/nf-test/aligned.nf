@@ -14,7 +14,7 @@ workflow ALIGNED {
     main:
     ch_images = IMAGES(channel.of('core', 'bwa', caller), null, 'build')
     ch_bwa = ch_images.map { images -> images.bwa }
-    ch_data = SIMULATE(files("${moduleDir}/../simulation/*.py"), 'reads', ch_images.map { images -> [image: images.core] })
+    ch_data = SIMULATE('reads', ch_images.map { images -> [image: images.core] })
     ch_reference = PREPARE_REFERENCE(ch_data.map { data -> data.resolve('reference.fa') }, ch_bwa)
     ch_lane = ch_data.map { data ->
         [[id: 'ben', name: 'ben', sex: 'unknown'], 1, data.resolve('ben/L1_R1.fastq.gz'), data.resolve('ben/L1_R2.fastq.gz')]

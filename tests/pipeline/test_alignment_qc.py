@@ -4,11 +4,11 @@ import numpy as np
 import pysam
 import pytest
 
-from simulation.population import random_bases
-from svweave.errors import InputError
-from svweave.formats.alignments import needed_repairs, sample_alignments
-from svweave.formats.reference import Reference
-from svweave.methods.read_qc import assess
+from svweave.core.errors import InputError
+from svweave.io.reference import Reference
+from svweave.reads.alignments import needed_repairs, sample_alignments
+from svweave.reads.qc import assess
+from svweave.simulate.population import random_bases
 
 LENGTH = 20_000
 GENOME = {

@@ -8,7 +8,7 @@ import pytest
 from nextflow import UNTYPED, accepted, copy_project, records, refusal, run, share_found, table, tasks
 
 from commands import sv_weave
-from simulation.calls import CALLERS, write_calls
+from svweave.simulate.calls import CALLERS, write_calls
 from vcf_checks import complaints
 
 # By the simulation's name. The last has no truth.
@@ -124,7 +124,7 @@ def test_reruns_with_the_shipped_model(tmp_path):
     assert rerun() == first
     assert tasks(results) == []
 
-    with (project / "bin/svweave/calls.py").open("a") as source:
+    with (project / "bin/svweave/core/calls.py").open("a") as source:
         source.write("open('edited', 'w')\n")
     assert rerun() == first
     assert list(tmp_path.glob("work/*/*/edited"))

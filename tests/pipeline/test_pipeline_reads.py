@@ -9,7 +9,7 @@ import pysam
 import pytest
 from nextflow import PROJECT, accepted, matches, records, refusal, run, share_found, start, table, tasks
 
-from simulation.reads import write_reads
+from svweave.simulate.reads import write_reads
 from vcf_checks import complaints
 
 pytestmark = pytest.mark.docker

@@ -7,13 +7,13 @@ import pytest
 from nextflow import records
 
 from commands import refused, sv_weave
-from svweave.errors import InputError
-from svweave.formats.exclusion import write_exclusion
-from svweave.formats.pipeline_sheet import link_sheet, read_pipeline_sheet
-from svweave.formats.read_genotypes import write_genotyped, write_sites
-from svweave.formats.reference import Reference
-from svweave.formats.sheet import read_sheet
-from svweave.formats.vcf_writer import declare, header
+from svweave.cohort.read_genotypes import write_genotyped, write_sites
+from svweave.core.errors import InputError
+from svweave.io.pipeline_sheet import link_sheet, read_pipeline_sheet
+from svweave.io.reference import Reference
+from svweave.io.sheet import read_sheet
+from svweave.io.vcf_writer import declare, header
+from svweave.reads.exclusion import write_exclusion
 from vcf_checks import complaints
 
 HEADER = "sample,caller,vcf,fastq_1,fastq_2,bam,sex"

@@ -7,15 +7,18 @@ from typing import Annotated
 import typer
 
 from svweave import __version__
-from svweave.cli import cohort, fusion, models, pipeline, report, verification
-from svweave.errors import InputError
+from svweave.cli import cohort, evaluation, fusion, pipeline, report, simulate, verify
+from svweave.cli.command import Quiet, as_command, start_logging
+from svweave.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+steps = typer.Typer(help="Steps that the Nextflow pipeline runs.", no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(steps, name="pipeline")
 
-for module in (fusion, cohort, verification, models, report):
-    for command in module.COMMANDS:
-        app.command()(command)
-app.add_typer(pipeline.app, name="pipeline")
+for group, modules in ((app, (fusion, cohort, verify, evaluation, report, simulate)), (steps, (pipeline,))):
+    for module in modules:
+        for command in module.COMMANDS:
+            group.command()(as_command(command))
 
 
 def _print_version(asked: bool) -> None:
@@ -27,8 +30,10 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Fuse structural variant callers, merge a cohort, and choose which calls to verify."""
+    start_logging(quiet)
 
 
 def main() -> None:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from svweave.cli import options
-from svweave.cli.progress import progress
-from svweave.errors import InputError
+from svweave.core.errors import InputError
+from svweave.core.progress import progress
 
 if TYPE_CHECKING:
-    from svweave.formats.cohort_inputs import SampleFile
+    from svweave.cohort.inputs import SampleFile
 
 CohortOut = Annotated[Path, typer.Option("--out", metavar="COHORT.vcf.gz")]
 
@@ -45,20 +45,24 @@ def cohort(
     threads: options.Threads = None,
 ) -> None:
     """Merge samples' PASS calls into one genotyped VCF."""
-    from svweave.cli.workers import in_threads, limit_threads
+    from svweave.core.workers import in_threads, worker_count
 
-    workers = limit_threads(threads)
-    from svweave.formats import cohort_inputs, cohort_vcf, vcf_writer
-    from svweave.formats.cohort_trace import Trace
-    from svweave.formats.output import check_not_input, staged
-    from svweave.formats.reference import Reference
-    from svweave.formats.scratch import scratch_in
-    from svweave.methods.cohort import MergeSettings, merge_cohort
+    workers = worker_count(threads)
+    from svweave.cohort import inputs as cohort_inputs
+    from svweave.cohort import vcf as cohort_vcf
+    from svweave.cohort.merge import MergeSettings, merge_cohort
+    from svweave.cohort.trace import Trace
+    from svweave.io import vcf_writer
+    from svweave.io.output import staged
+    from svweave.io.reference import Reference
+    from svweave.io.scratch import scratch_in
 
     vcf_writer.check_vcf_name(out)
     share, settings = _parse_part(part) if part else None, MergeSettings(min_overlap, max_distance)
     paths = cohort_inputs.list_inputs(vcfs or [], listing)
-    check_not_input(filter(None, [out, trace]), filter(None, [*paths, listing, fasta]))
+    from svweave.io.guard import protect
+
+    protect(paths)
     reference = Reference(fasta) if fasta else None
     with ExitStack() as stack:
         tracer = Trace(stack.enter_context(stack.enter_context(staged(trace)).open("wb"))) if trace else None
@@ -93,7 +97,7 @@ def _parse_part(text: str) -> tuple[int, int]:
 
 
 def _print_counts(samples: Sequence["SampleFile"]) -> None:
-    from svweave.formats.cohort_inputs import describe_counts
+    from svweave.cohort.inputs import describe_counts
 
     total: Counter[str | None] = Counter()
     for file in samples:
@@ -108,12 +112,11 @@ def cohort_join(
     out: CohortOut,
 ) -> None:
     """Join the parts of a cohort that was spread over tasks."""
-    from svweave.formats.cohort_vcf import join_parts
-    from svweave.formats.output import check_not_input, staged
-    from svweave.formats.vcf_writer import check_vcf_name
+    from svweave.cohort.vcf import join_parts
+    from svweave.io.output import staged
+    from svweave.io.vcf_writer import check_vcf_name
 
     check_vcf_name(out)
-    check_not_input([out], parts)
     with staged(out) as partial:
         join_parts(parts, partial)
 
@@ -125,17 +128,19 @@ def liftover(
     out: Annotated[Path, typer.Option(metavar="OUT.vcf.gz", help="What cannot move goes to OUT.unlifted.vcf.gz.")],
 ) -> None:
     """Move a cohort VCF to another genome build."""
-    from svweave.formats import lifted
-    from svweave.formats.cohort_vcf import read_sites
-    from svweave.formats.output import check_not_input, staged
-    from svweave.formats.reference import Reference
-    from svweave.formats.scratch import scratch_in
-    from svweave.formats.vcf_writer import check_vcf_name
-    from svweave.methods.liftover import lift
+    from svweave.cohort import lifted
+    from svweave.cohort.liftover import lift
+    from svweave.cohort.vcf import read_sites
+    from svweave.io.output import staged
+    from svweave.io.reference import Reference
+    from svweave.io.scratch import scratch_in
+    from svweave.io.vcf_writer import check_vcf_name
 
     check_vcf_name(out)
     rest = out.with_name(out.name.removesuffix(".vcf.gz") + ".unlifted.vcf.gz")
-    check_not_input([out, rest], [vcf, chain, fasta])
+    from svweave.io.guard import check_output
+
+    check_output(rest)
     reference, blocks = Reference(fasta), []
     with staged(out) as partial, scratch_in(partial.parent) as scratch:
         sites = read_sites(vcf, lambda genotypes: blocks.append(scratch.put(genotypes)))
@@ -153,12 +158,13 @@ def import_fusorsv(
     out: Annotated[Path, typer.Option(metavar="SHEET.csv")],
 ) -> None:
     """Write a sample sheet for a FusorSV input folder."""
-    from svweave.formats.fusorsv_folder import folder_as_sheet
-    from svweave.formats.output import check_not_input
-    from svweave.formats.tables import write_table
+    from svweave.io.fusorsv_folder import folder_as_sheet
+    from svweave.io.output import write_table
 
     rows, notes = folder_as_sheet(folder, out)
-    check_not_input([out], (out.parent / path for path in rows["vcf"]))
+    from svweave.io.guard import protect
+
+    protect(out.parent / path for path in rows["vcf"])
     write_table(rows, out, separator=",")
     print(*notes, f"Listed {len(rows):,} files of {rows['sample'].n_unique():,} samples.", sep="\n", file=sys.stderr)
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from svweave.cli import options
-from svweave.cli.progress import progress, working
-from svweave.errors import InputError
+from svweave.core.errors import InputError
+from svweave.core.progress import progress, working
 
 if TYPE_CHECKING:
-    from svweave.calls import Sample
+    from svweave.core.calls import Sample
 
 
 class Method(StrEnum):
@@ -31,13 +31,12 @@ def normalize(
     fasta: options.Fasta = None,
 ) -> None:
     """Write one caller's file as sv-weave understands it."""
-    from svweave.formats.normalized import write_normalized
-    from svweave.formats.output import check_not_input, staged
-    from svweave.formats.samples import Inputs, load_file
-    from svweave.formats.vcf_writer import check_vcf_name
+    from svweave.callsets.normalized import write_normalized
+    from svweave.callsets.samples import Inputs, load_file
+    from svweave.io.output import staged
+    from svweave.io.vcf_writer import check_vcf_name
 
     check_vcf_name(out)
-    check_not_input([out], [calls])
     inputs = Inputs.read(mask=mask, fasta=fasta)
     loaded = load_file(calls, inputs, caller, sample)
     with staged(out) as partial:
@@ -63,17 +62,15 @@ def fit(
     threads: options.Threads = None,
 ) -> None:
     """Learn whom to believe from the sheet's samples that have truth."""
-    from svweave.cli.workers import in_threads, limit_threads
+    from svweave.core.workers import in_threads, worker_count
 
-    workers = limit_threads(threads)
-    from svweave.formats.model_file import write_model
-    from svweave.formats.output import check_not_input
-    from svweave.formats.samples import Inputs, load_sample
-    from svweave.formats.sheet import files_of, read_sheet, with_truth
-    from svweave.methods import models
+    workers = worker_count(threads)
+    from svweave.callsets.samples import Inputs, load_sample
+    from svweave.fusion import models
+    from svweave.fusion.model_file import write_model
+    from svweave.io.sheet import read_sheet, with_truth
 
     rows = read_sheet(sheet)
-    check_not_input([out], [sheet, *files_of(rows)])
     training = with_truth(sheet, rows)
     inputs = Inputs.read(mask, confident, fasta)
 
@@ -108,20 +105,18 @@ def fuse(
     threads: options.Threads = None,
 ) -> None:
     """Fuse each sample's callers into DIR/<sample>.vcf.gz."""
-    from svweave.cli.workers import in_threads, limit_threads
+    from svweave.core.workers import in_threads, worker_count
 
-    workers = limit_threads(threads)
+    workers = worker_count(threads)
     from dataclasses import replace
 
-    from svweave.formats import fused
-    from svweave.formats.model_file import read_model_and_checksum
-    from svweave.formats.output import check_not_input
-    from svweave.formats.samples import Inputs, load_sample
-    from svweave.formats.sheet import SampleFiles, files_of, read_sheet
-    from svweave.methods import models
+    from svweave.callsets.samples import Inputs, load_sample
+    from svweave.fusion import folder as fused
+    from svweave.fusion import models
+    from svweave.fusion.model_file import read_model_and_checksum
+    from svweave.io.sheet import SampleFiles, read_sheet
 
     rows = read_sheet(sheet)
-    check_not_input([outdir / (files.name + fused.VCF) for files in rows], files_of(rows))
     inputs = Inputs.read(mask=mask, fasta=fasta)
     stored, checksum = read_model_and_checksum(model)
     identity = {"method": models.method_of(stored), "model": checksum}
@@ -155,7 +150,7 @@ def _parse_weight(text: str) -> tuple[str, float]:
 
 
 def _print_counts(sample: str, counts: dict[str, dict[str, Any]]) -> None:
-    from svweave.formats.samples import describe_drops
+    from svweave.callsets.samples import describe_drops
 
     for caller, count in counts.items():
         line = f"{sample} {caller}: read {count['read']:,}, kept {count['kept']:,}"

@@ -6,67 +6,59 @@ from typing import Annotated
 
 import typer
 
-from svweave.errors import InputError
-
-app = typer.Typer(help="Steps that the Nextflow pipeline runs.", no_args_is_help=True, rich_markup_mode=None)
+from svweave.core.errors import InputError
 
 Out = Annotated[Path, typer.Option()]
 Fasta = Annotated[Path, typer.Option()]
 Sample = Annotated[str, typer.Option()]
 
 
-@app.command()
 def read_sheet(sheet: Path, out: Out) -> None:
     """Check the pipeline's sheet, and write its samples as JSON."""
-    from svweave.formats.pipeline_sheet import read_pipeline_sheet
+    from svweave.io.pipeline_sheet import read_pipeline_sheet
 
     _write_json(read_pipeline_sheet(sheet), out)
 
 
-@app.command()
 def link_sheet(out: Out) -> None:
     """Write a sheet for the files input1, input2 and so on, whose sample, caller and source come as JSON on stdin."""
     import json
 
-    from svweave.formats import pipeline_sheet
+    from svweave.io import pipeline_sheet
 
     rows = json.load(sys.stdin)
     pipeline_sheet.link_sheet(rows, [Path(f"input{number + 1}") for number in range(len(rows))], out)
 
 
-@app.command()
 def inspect(alignment: Path, sample: Sample, fasta: Fasta) -> None:
     """Refuse an unusable BAM or CRAM, or print the repairs that it needs."""
-    from svweave.formats.alignments import needed_repairs
-    from svweave.formats.reference import Reference
+    from svweave.io.reference import Reference
+    from svweave.reads.alignments import needed_repairs
 
     print(*needed_repairs(alignment, sample, Reference(fasta)))
 
 
-@app.command()
 def qc(bam: Path, sample: Sample, fasta: Fasta, out: Out, sex: str | None = None, repairs: str = "") -> None:
     """Measure an indexed BAM's depth, library and sex, and refuse one that the callers cannot use."""
-    from svweave.formats.alignments import sample_alignments
-    from svweave.formats.reference import Reference
-    from svweave.methods.read_qc import assess
+    from svweave.io.reference import Reference
+    from svweave.reads.alignments import sample_alignments
+    from svweave.reads.qc import assess
 
     _write_json(assess(sample, sample_alignments(bam, sample, Reference(fasta)), sex, repairs.split()), out)
 
 
-@app.command()
 def exclusion(bed: Path, fasta: Fasta, out: Out) -> None:
     """Rewrite a BED file as callers need it: sorted, merged, and with the reference's contig names."""
-    from svweave.formats.exclusion import write_exclusion
-    from svweave.formats.reference import Reference
+    from svweave.io.reference import Reference
+    from svweave.reads.exclusion import write_exclusion
 
     write_exclusion(bed, Reference(fasta), out)
 
 
-@app.command()
 def check_calls(files: list[Path], sample: Sample, skip_failed: bool = False) -> None:
     """Refuse a caller's output that cannot be read, or with --skip-failed print its name."""
-    from svweave.formats.call_files import read_calls
-    from svweave.formats.records import read_records
+    from svweave.callsets.call_files import read_calls
+    from svweave.callsets.records import read_records
 
     for path in files:
         try:
@@ -77,20 +69,18 @@ def check_calls(files: list[Path], sample: Sample, skip_failed: bool = False) ->
             print(path.name)
 
 
-@app.command()
 def sites(cohort: Path, fasta: Fasta, out: Out) -> None:
     """Write a cohort's sites for DELLY to genotype."""
-    from svweave.formats.read_genotypes import write_sites
-    from svweave.formats.reference import Reference
+    from svweave.cohort.read_genotypes import write_sites
+    from svweave.io.reference import Reference
 
     write_sites(cohort, Reference(fasta), out)
 
 
-@app.command()
 def add_genotypes(cohort: Path, sheet: Annotated[Path, typer.Option()], out: Out) -> None:
     """Add DELLY's genotypes, which the sheet names for each sample with reads, to a cohort VCF."""
-    from svweave.formats import sheet as sheets
-    from svweave.formats.read_genotypes import write_genotyped
+    from svweave.cohort.read_genotypes import write_genotyped
+    from svweave.io import sheet as sheets
 
     write_genotyped(cohort, {files.name: files.callers["delly"] for files in sheets.read_sheet(sheet)}, out)
 
@@ -98,7 +88,10 @@ def add_genotypes(cohort: Path, sheet: Annotated[Path, typer.Option()], out: Out
 def _write_json(value: object, path: Path) -> None:
     import msgspec
 
-    from svweave.formats.output import staged
+    from svweave.io.output import staged
 
     with staged(path) as partial:
         partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+COMMANDS = (read_sheet, link_sheet, inspect, qc, exclusion, check_calls, sites, add_genotypes)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from svweave.cli import options
-from svweave.cli.progress import progress
+from svweave.core.progress import progress
 
 
 def report(
@@ -27,21 +27,21 @@ def report(
     threads: options.Threads = None,
 ) -> None:
     """Write one HTML page on what a run found, and whether to trust it."""
-    from svweave.cli.workers import in_threads, limit_threads
+    from svweave.core.workers import in_threads, worker_count
 
-    workers = limit_threads(threads)
-    from svweave.formats.fused import fused_vcfs
-    from svweave.formats.output import check_not_input, staged
-    from svweave.formats.targets import read_targets
+    workers = worker_count(threads)
+    from svweave.fusion.folder import fused_vcfs
+    from svweave.io.output import staged
     from svweave.report import run
     from svweave.report.multiqc import write_multiqc
     from svweave.report.page import render
+    from svweave.verify.targets import read_targets
 
     vcfs = fused_vcfs(fused)
     evaluation, diagnosis = run.named_file(evaluation, "evaluation.tsv"), run.named_file(diagnosis, "diagnosis.tsv")
-    check_not_input(
-        [out], filter(None, [*vcfs, *(qc or []), cohort, evaluation, diagnosis, targets, estimates, launch])
-    )
+    from svweave.io.guard import protect
+
+    protect(filter(None, [*vcfs, evaluation, diagnosis]))
     found = run.Run(
         summaries=run.read_summaries(vcfs),
         launch=run.read_json(launch, run.Launch) if launch else run.Launch(),

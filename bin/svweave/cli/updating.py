@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from svweave.cli import options
-from svweave.cli.progress import progress
-from svweave.cli.workers import in_threads, limit_threads
-from svweave.errors import InputError
+from svweave.core.errors import InputError
+from svweave.core.progress import progress
+from svweave.core.workers import in_threads, worker_count
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     import polars as pl
 
-    from svweave.calls import Sample
-    from svweave.formats.samples import Inputs
-    from svweave.formats.sheet import SampleFiles
-    from svweave.methods.evidence.model import EvidenceModel
-    from svweave.methods.fusorsv import FusorsvModel
-    from svweave.methods.models import Model
+    from svweave.callsets.samples import Inputs
+    from svweave.core.calls import Sample
+    from svweave.fusion.evidence.model import EvidenceModel
+    from svweave.fusion.fusorsv import FusorsvModel
+    from svweave.fusion.models import Model
+    from svweave.io.sheet import SampleFiles
 
 
 MAX_WEIGHT = 1_000_000
@@ -54,16 +54,14 @@ def update(
         raise InputError("Say what to learn from: --results with --calls, or --sheet, or --mix alone.")
     if weight is not None and not 0 < weight <= MAX_WEIGHT:
         raise InputError(f"--weight is {weight:g}. Give a number above 0 and at most {MAX_WEIGHT:,}.")
-    workers = limit_threads(threads)
-    from svweave.formats.model_file import read_model, read_model_and_checksum, write_model
-    from svweave.formats.output import check_not_input
-    from svweave.formats.samples import Inputs
-    from svweave.formats.sheet import files_of, read_sheet
-    from svweave.methods.fusorsv import FusorsvModel, updating
-    from svweave.methods.fusorsv.model import combine
+    workers = worker_count(threads)
+    from svweave.callsets.samples import Inputs
+    from svweave.fusion.fusorsv import FusorsvModel, updating
+    from svweave.fusion.fusorsv.model import combine
+    from svweave.fusion.model_file import read_model, read_model_and_checksum, write_model
+    from svweave.io.sheet import read_sheet
 
     rows = read_sheet(sheet) if sheet else []
-    check_not_input([out], filter(None, [model, mix, sheet, mask, confident, fasta, *(results or ()), *files_of(rows)]))
     old, checksum = read_model_and_checksum(model)
     inputs = Inputs.read(mask, confident, fasta)
     new: Model
@@ -87,7 +85,7 @@ def update(
 
 
 def _fusorsv(model: "Model", path: Path | None) -> "FusorsvModel":
-    from svweave.methods.fusorsv import FusorsvModel
+    from svweave.fusion.fusorsv import FusorsvModel
 
     if not isinstance(model, FusorsvModel):
         raise InputError(
@@ -100,9 +98,9 @@ def _fusorsv(model: "Model", path: Path | None) -> "FusorsvModel":
 def _read_assays(results: list[Path], folder: Path) -> "pl.DataFrame":
     import polars as pl
 
-    from svweave.formats.fused import read_fused
-    from svweave.formats.targets import read_targets
-    from svweave.methods.lab_results import assays_of
+    from svweave.fusion.folder import read_fused
+    from svweave.verify.lab_results import assays_of
+    from svweave.verify.targets import read_targets
 
     targets = pl.concat(map(read_targets, results))
     assays = assays_of(read_fused(folder), targets)
@@ -116,8 +114,8 @@ def _read_assays(results: list[Path], folder: Path) -> "pl.DataFrame":
 def _recalibrate(model: "EvidenceModel", checksum: str, results: list[Path], folder: Path) -> "EvidenceModel":
     import numpy as np
 
-    from svweave.formats.fused import read_summaries
-    from svweave.methods.evidence.recalibration import recalibrate
+    from svweave.fusion.evidence.recalibration import recalibrate
+    from svweave.fusion.folder import read_summaries
 
     for summary in read_summaries(folder):
         if summary.get("model") != checksum:
@@ -134,7 +132,7 @@ def _recalibrate(model: "EvidenceModel", checksum: str, results: list[Path], fol
 
 
 def _load(rows: list["SampleFiles"], inputs: "Inputs", workers: int) -> "Iterable[Sample]":
-    from svweave.formats.samples import load_sample
+    from svweave.callsets.samples import load_sample
 
     loading = in_threads(lambda files: load_sample(files, inputs).sample, rows, workers)
     return progress(loading, "Reading samples", len(rows))
@@ -143,7 +141,7 @@ def _load(rows: list["SampleFiles"], inputs: "Inputs", workers: int) -> "Iterabl
 def _with_samples(
     assays: "pl.DataFrame", sheet: Path, rows: list["SampleFiles"], inputs: "Inputs", workers: int
 ) -> "Iterable[tuple[Sample, pl.DataFrame]]":
-    from svweave.formats.contig_names import respell
+    from svweave.core.contig_names import respell
 
     names = set(assays["sample"])
     if absent := names - {files.name for files in rows}:

@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from svweave.calls import SIZED_TYPES, TYPES
+from svweave.core.calls import SIZED_TYPES, TYPES
 from svweave.report.run import BINS_PER_DECADE, MEASURES, CohortSites
 
 Arguments = ParamSpec("Arguments")

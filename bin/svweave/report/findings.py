@@ -6,7 +6,7 @@ from typing import Literal
 
 import polars as pl
 
-from svweave.calls import TYPES
+from svweave.core.calls import TYPES
 from svweave.report import tables
 from svweave.report.run import Run
 

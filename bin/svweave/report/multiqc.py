@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from svweave.calls import TYPES
-from svweave.formats.output import staged_folder
+from svweave.core.calls import TYPES
+from svweave.io.output import staged_folder
 from svweave.report import tables
 from svweave.report.charts import TYPE_COLOURS
 from svweave.report.findings import findings

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from svweave import __version__
-from svweave.calls import TYPES
+from svweave.core.calls import TYPES
 from svweave.report import charts, tables
 from svweave.report.findings import counted, findings
 from svweave.report.run import Run

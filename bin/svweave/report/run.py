@@ -8,13 +8,13 @@ from typing import Any, Self, TypeVar
 import msgspec
 import polars as pl
 
-from svweave.calls import TYPES
-from svweave.errors import InputError
-from svweave.formats import fused
-from svweave.formats.cohort_vcf import read_sites
-from svweave.formats.fields import info_text, number
-from svweave.formats.tables import read_rows
-from svweave.methods.read_qc import ReadQc
+from svweave.callsets.fields import info_text, number
+from svweave.cohort.vcf import read_sites
+from svweave.core.calls import TYPES
+from svweave.core.errors import InputError
+from svweave.fusion import folder as fused
+from svweave.io.tables import read_rows
+from svweave.reads.qc import ReadQc
 
 Shape = TypeVar("Shape")
 
@@ -72,7 +72,7 @@ class Tally:
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        events, accepted = fused.read_fused_vcf(path), pl.col("accepted")
+        events, accepted = fused.read_candidates(path), pl.col("accepted")
         probability = pl.col("probability").filter(accepted)
         totals = events.select(
             pl.lit(path.name.removesuffix(fused.VCF)).alias("sample"),

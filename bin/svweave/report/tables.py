@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from svweave.calls import TYPES
+from svweave.core.calls import TYPES
 from svweave.report.run import Run
 
 # A sample's count of one type is unusual when it is this far from the median, both in deviations and as a share.

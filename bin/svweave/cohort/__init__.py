@@ -1,0 +1,1 @@
+"""Merge samples into a cohort VCF, and work on that VCF."""

@@ -1,0 +1,1 @@
+"""The call table, contigs, matching and errors: what every job builds on."""

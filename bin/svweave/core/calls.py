@@ -1,0 +1,75 @@
+"""The tables that every method works on.
+
+Coordinates are 0-based and half-open; only the readers and writers convert. An insertion is the empty interval
+between two bases (start == end). A translocation is one too, at the VCF position of its breakend.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+MIN_SIZE_BP = 50
+MAX_CALLERS = 62  # A group of callers is a bit mask in a signed 64-bit integer.
+
+TYPES = ("DEL", "DUP", "INV", "INS", "TRA")
+SIZED_TYPES = TYPES[:4]
+SvType = pl.Enum(TYPES)
+
+# "./1" carries the variant in an unknown number of copies; "0" and "1" are haploid. Null means no genotype.
+GENOTYPES = ("0/0", "0/1", "1/1", "./1", "0", "1")
+Genotype = pl.Enum(GENOTYPES)
+
+Strands = pl.Enum(["+-", "-+", "++", "--"])
+
+VARIANT_COLUMNS = pl.Schema(
+    {
+        "chrom": pl.String(),
+        "start": pl.Int64(),
+        "end": pl.Int64(),
+        "type": SvType,
+        "size": pl.Int64(),  # Null for a translocation, and for an insertion of unknown length.
+        "mate_chrom": pl.String(),  # The other side of a translocation.
+        "mate_pos": pl.Int64(),
+        "strands": pl.String(),  # "+-", "-+", "++" or "--" for a single junction, else null.
+        "sequence": pl.String(),  # Inserted bases, when resolved.
+        "genotype": Genotype,
+    }
+)
+
+CALL_COLUMNS = pl.Schema(
+    {
+        "caller": pl.String(),
+        **VARIANT_COLUMNS,
+        "passed": pl.Boolean(),  # FILTER is PASS or missing, and the genotype is not 0/0.
+        "filter": pl.String(),
+        "qual": pl.Float64(),
+        "precise": pl.Boolean(),
+    }
+)
+
+REGION_COLUMNS = pl.Schema({"chrom": pl.String(), "start": pl.Int64(), "end": pl.Int64()})
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One genome's calls after the mask and filters, PASS or not, with one row for each vote of each caller.
+
+    Rows are sorted by caller, then position, whatever the order of the input. All tables share contig names.
+    """
+
+    name: str
+    callers: tuple[str, ...]  # Sorted. Those that ran, whether or not they saw anything.
+    calls: pl.DataFrame  # CALL_COLUMNS
+    contigs: dict[str, int | None]  # Name to length, in output order.
+    truth: pl.DataFrame | None = None  # CALL_COLUMNS: the PASS variants that the sample carries.
+    confident: pl.DataFrame | None = None  # REGION_COLUMNS: where the truth is complete. None means everywhere.
+    # For each caller: its numeric INFO and FORMAT fields, and `call`, the row of `calls` that they belong to.
+    fields: dict[str, pl.DataFrame] = field(default_factory=dict)
+    sex: str = "unknown"  # As the sample sheet gives it; see `ploidy`.
+
+
+def lacks_fields(table: pl.DataFrame, names: Iterable[str]) -> bool:
+    """Whether a caller's table of fields has calls, but no value for any of the INFO and FORMAT fields named."""
+    valued = [name for name in names if name.startswith(("INFO/", "FORMAT/")) and "/SVLEN/" not in name]
+    return bool(len(table) and valued) and not any(name in table and table[name].count() for name in valued)

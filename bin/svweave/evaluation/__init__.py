@@ -1,0 +1,1 @@
+"""Accuracy against a truth set, cross-validation, and diagnosis without one."""

@@ -1,1 +1,0 @@
-"""Reading and writing files. A caller's quirks end here."""

@@ -1,0 +1,1 @@
+"""Fuse a sample's callers: the evidence model, FusorSV, model files and the fused folder."""

@@ -1,0 +1,52 @@
+"""What the truth says of each call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from svweave.core.calls import Sample
+from svweave.core.matching import EXACT_BP, assessed, in_assessed_region, truth_pairs
+from svweave.fusion.evidence.discovery import MAX_TANDEM_BP
+
+# Truth without duplications is taken to hold them as insertions when this share of short PASS ones match one.
+MIN_TANDEM_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Labels:
+    assessed: NDArray[np.bool_]
+    real: NDArray[np.bool_]
+    exact: NDArray[np.bool_]  # Real, with the same type and nearly the same ends.
+
+
+def label(table: pl.DataFrame, sample: Sample, tandem: bool) -> Labels:
+    """With `tandem`, short duplications are assessed against the truth's insertions."""
+    assert sample.truth is not None
+    pairs = truth_pairs(table, sample.truth)
+    same_type = (table["type"][pairs.first] == sample.truth["type"][pairs.second]).to_numpy()
+    real, exact = np.zeros((2, len(table)), bool)
+    real[pairs.first] = True
+    exact[pairs.first[same_type & (pairs.distance <= EXACT_BP)]] = True
+    judged = assessed(table, sample)
+    if tandem:
+        judged |= _is_short_duplication(table) & in_assessed_region(table, sample)
+    return Labels(judged, real, exact)
+
+
+def holds_tandem_as_insertion(samples: Sequence[Sample]) -> bool:
+    if any(sample.truth is None or "DUP" in sample.truth["type"] for sample in samples):
+        return False
+    matched = []
+    for sample in samples:
+        short = sample.calls.filter(_is_short_duplication(sample.calls) & sample.calls["passed"].to_numpy())
+        labels = label(short, sample, tandem=True)
+        matched.append(labels.real[labels.assessed])
+    pooled = np.concatenate(matched)
+    return bool(len(pooled) and pooled.mean() >= MIN_TANDEM_SHARE)
+
+
+def _is_short_duplication(table: pl.DataFrame) -> NDArray[np.bool_]:
+    return ((table["type"] == "DUP") & (table["size"] <= MAX_TANDEM_BP)).fill_null(False).to_numpy()

@@ -1,0 +1,1 @@
+"""Text, tables, BED, FASTA, sample sheets, the VCF writer and safe outputs."""

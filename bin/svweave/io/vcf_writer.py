@@ -1,0 +1,137 @@
+"""VCF 4.2 as we write it: one ALT a record, every key declared, bgzipped and indexed."""
+
+import errno
+import io
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+import polars as pl
+import pysam
+
+from svweave import __version__
+from svweave.core.calls import TYPES
+from svweave.core.contigs import UNKNOWN_LENGTH
+from svweave.core.errors import InputError
+from svweave.io.bgzf import bgzf_writer
+from svweave.io.reference import Reference
+
+MAX_TABIX_POSITION = 2**29
+SITE_COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
+
+
+def declare(section: str, key: str, number: str, kind: str, description: str) -> str:
+    return f'##{section}=<ID={key},Number={number},Type={kind},Description="{description}">'
+
+
+def declare_filter(name: str, description: str) -> str:
+    return f'##FILTER=<ID={name},Description="{description}">'
+
+
+SITE_LINES = (
+    declare_filter("PASS", "All filters passed"),
+    '##ALT=<ID=DEL,Description="Deletion">',
+    '##ALT=<ID=DUP,Description="Duplication">',
+    '##ALT=<ID=INV,Description="Inversion">',
+    '##ALT=<ID=INS,Description="Insertion">',
+    '##ALT=<ID=TRA,Description="Translocation of unknown orientation">',
+    declare("INFO", "SVTYPE", "1", "String", "DEL, DUP, INV, INS, or BND for a translocation"),
+    declare("INFO", "END", "1", "Integer", "Last affected base"),
+    declare("INFO", "SVLEN", "1", "Integer", "Length, negative for a deletion; absent when unknown"),
+    declare("INFO", "CHR2", "1", "String", "Contig of the other side of a translocation"),
+    declare("INFO", "POS2", "1", "Integer", "Position of the other side of a translocation"),
+    declare("FORMAT", "GT", "1", "String", "Genotype"),
+)
+
+
+def header(contigs: Mapping[str, int | None], lines: Sequence[str], samples: Sequence[str]) -> str:
+    declared = [f"##contig=<ID={name},length={length or UNKNOWN_LENGTH}>" for name, length in contigs.items()]
+    columns = "#" + "\t".join([*SITE_COLUMNS, "FORMAT", *samples])
+    return "\n".join(
+        ["##fileformat=VCFv4.2", f"##source=sv-weave {__version__}", *declared, *SITE_LINES, *lines, columns, ""]
+    )
+
+
+@cache
+def escape(text: str) -> str:
+    """Percent-encode users' text for an INFO value; `urllib.parse.unquote` reverses it."""
+    return quote(text, safe="")
+
+
+def info_item(key: str, value: pl.Expr) -> pl.Expr:
+    """`;KEY=value`, or null for a null value, to join with `pl.concat_str(..., ignore_nulls=True)`."""
+    return pl.concat_str(pl.lit(f";{key}="), value)
+
+
+def sort_sites(table: pl.DataFrame, contigs: Mapping[str, int | None]) -> pl.DataFrame:
+    place = pl.col("chrom").cast(pl.Enum(list(contigs)))
+    return table.sort(place, "start", "end", "type", "size", "mate_chrom", "mate_pos", "strands", maintain_order=True)
+
+
+def with_site_columns(table: pl.DataFrame, reference: Reference | None) -> pl.DataFrame:
+    """Add CHROM, POS, REF, ALT and the start of INFO to a table of variants. REF is N without a reference."""
+    bases = (
+        pl.Series(reference.bases(table.select("chrom", "start").iter_rows()), dtype=pl.String) if reference else "N"
+    )
+    kind, ref, strands = pl.col("type"), pl.col("REF"), pl.col("strands")
+    is_breakend = kind == "TRA"
+    bracket = pl.when(strands.str.ends_with("+")).then(pl.lit("]")).otherwise(pl.lit("["))
+    mate = pl.concat_str(bracket, "mate_chrom", pl.lit(":"), "mate_pos", bracket)
+    partner = pl.col("mate_chrom").str.replace_all(";", "%3B", literal=True)
+    return table.with_columns(CHROM="chrom", POS="start", REF=pl.lit(bases)).with_columns(
+        ALT=pl.when(is_breakend & strands.is_not_null())
+        .then(pl.when(strands.str.starts_with("+")).then(ref + mate).otherwise(mate + ref))
+        .when(pl.col("sequence").is_not_null())
+        .then(ref + pl.col("sequence"))
+        .otherwise(kind.replace_strict({name: f"<{name}>" for name in TYPES})),
+        INFO=pl.when(is_breakend)
+        .then(pl.format("SVTYPE=BND;CHR2={};POS2={}", partner, "mate_pos"))
+        .otherwise(
+            pl.concat_str(
+                pl.format("SVTYPE={};END={}", kind, "end"),
+                info_item("SVLEN", pl.when(kind == "DEL").then(-pl.col("size")).otherwise("size")),
+                ignore_nulls=True,
+            )
+        ),
+    )
+
+
+def as_lines(table: pl.DataFrame, *, header: bool = False) -> bytes:
+    lines = io.BytesIO()
+    table.write_csv(lines, include_header=header, separator="\t", quote_style="never", null_value=".")
+    return lines.getvalue()
+
+
+def check_vcf_name(path: Path) -> None:
+    if not path.name.endswith(".vcf.gz"):
+        raise InputError(f"{path}: the output is a bgzipped VCF. End its name with .vcf.gz.")
+
+
+def index_vcf(path: Path, last_position: int) -> None:
+    """As CSI if tabix cannot reach that far."""
+    pysam.tabix_index(str(path), preset="vcf", force=True, csi=last_position >= MAX_TABIX_POSITION)
+
+
+@contextmanager
+def indexed_vcf(path: Path, last_position: int) -> Iterator[Callable[[bytes], object]]:
+    """Yield a function that writes sorted VCF text; then index the file."""
+    pysam.set_verbosity(0)
+    try:
+        with bgzf_writer(path) as write:
+            yield write
+        index_vcf(path, last_position)
+    except OSError as error:
+        if error.filename:
+            raise
+        raise OSError(errno.EIO, f"cannot be written ({error}). Check that the disk has room", path.name) from None
+
+
+def write_single_sample(
+    path: Path, records: pl.DataFrame, contigs: Mapping[str, int | None], lines: Sequence[str], sample: str
+) -> None:
+    """Write sorted `records`, which have SITE_COLUMNS, `end`, FORMAT and SAMPLE."""
+    with indexed_vcf(path, records.select(pl.col("end").max().fill_null(0)).item()) as write:
+        write(header(contigs, lines, [sample]).encode())
+        write(as_lines(records.select(*SITE_COLUMNS, "FORMAT", "SAMPLE")))

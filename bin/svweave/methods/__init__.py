@@ -1,1 +1,0 @@
-"""The methods, as operations on tables. Nothing here touches a file, prints or exits."""

@@ -1,0 +1,1 @@
+"""Alignment QC, and evidence from reads."""

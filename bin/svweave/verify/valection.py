@@ -1,0 +1,128 @@
+"""The six strategies and the two scores of Valection (Cooper et al. 2018). Budgets are at most the number of calls."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from svweave.core.kernels.intervals import Ints
+from svweave.verify.candidates import Candidates, Flags, Floats, indicators
+from svweave.verify.draws import Draw, round_systematically, share_out
+
+Strategy = Callable[[Candidates, int, np.random.Generator], Draw]
+
+
+def _random(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
+    return Draw(rng.choice(len(candidates), budget, replace=False), np.full(len(candidates), budget / len(candidates)))
+
+
+def _by_overlap(power: int, candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
+    """Each overlap level's share is proportional to a power of the level."""
+    levels, level_of, sizes = np.unique(_levels(candidates), return_inverse=True, return_counts=True)
+    shares = share_out(budget, levels.astype(float) ** power, sizes.astype(float))
+    members = np.split(np.argsort(level_of, kind="stable"), np.cumsum(sizes)[:-1])
+    quotas = round_systematically(shares, rng)
+    chosen = [rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)]
+    return Draw(np.concatenate(chosen), (shares / sizes)[level_of])
+
+
+def _equal_per_caller(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
+    """Callers take turns, so none gains from coming first."""
+    urns = _Urns(_makers(candidates), rng)
+    waiting = rng.permutation(len(urns.sizes)).tolist()
+    while len(urns.chosen) < budget:
+        waiting = [caller for caller in waiting if len(urns.chosen) < budget and urns.take(caller, 1)]
+    return urns.draw()
+
+
+def _directed(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
+    makers = _makers(candidates)
+    width = makers.shape[1]
+    cell_of = np.repeat((width - _levels(candidates)) * width, np.diff(makers.indptr)) + makers.indices
+    cells, urn_of = np.unique(cell_of, return_inverse=True)
+    urns = _Urns(sparse.csr_array((makers.data, urn_of.astype(np.int32), makers.indptr)), rng)
+    order = np.lexsort((urns.sizes, cells // width))
+    rows = cells[order] // width
+    # Empty cells lead their row, so those after a cell are the rest of its row and all of the rows below.
+    unvisited = np.searchsorted(rows, rows, side="right") - np.arange(len(rows)) + (width - 1 - rows) * width
+    while (spent := len(urns.chosen)) < budget:
+        for urn, count in zip(order.tolist(), unvisited.tolist(), strict=True):
+            urns.take(urn, (budget - len(urns.chosen)) // count)
+        if len(urns.chosen) == spent:
+            # The paper's rule stalls when every share rounds to 0. From here on, only cells with calls left count.
+            order = order[urns.scanned[order] < urns.sizes[order]]
+            unvisited = np.arange(len(order), 0, -1)
+    return urns.draw()
+
+
+STRATEGIES: dict[str, Strategy] = {
+    "random": _random,
+    "equal-per-caller": _equal_per_caller,
+    "equal-per-overlap": partial(_by_overlap, 0),
+    "increasing-with-overlap": partial(_by_overlap, 1),
+    "decreasing-with-overlap": partial(_by_overlap, -1),
+    "directed": _directed,
+}
+
+
+def valection_scores(candidates: Candidates, rows: Ints, results: Flags) -> dict[str, Floats]:
+    """The paper's default and weighted figures for each call set, from verified `rows`. NaN where it has none."""
+    levels = indicators(_levels(candidates))
+    called = (candidates.call_sets.T @ levels).toarray()
+    verified, true = ((candidates.call_sets[part].T @ levels[part]).toarray() for part in (rows, rows[results]))
+    with np.errstate(invalid="ignore"):
+        precision = true.sum(1) / verified.sum(1)
+        recall = np.where(np.isnan(precision), np.nan, true.sum(1) / results.sum())
+        weighted = (called * true / np.maximum(verified, 1)).sum(1) / (called * (verified > 0)).sum(1)
+    return {
+        "valection_precision": precision,
+        "valection_recall": recall,
+        "valection_f1": _f1(precision, recall),
+        "weighted_precision": weighted,
+        "weighted_f1": _f1(weighted, recall),
+    }
+
+
+def _f1(precision: Floats, recall: Floats) -> Floats:
+    return 2 * precision * recall / np.where(precision + recall == 0, 1, precision + recall)
+
+
+def _makers(candidates: Candidates) -> sparse.csr_array:
+    """The paper has no candidate that every caller filtered out. Those count as the calls of one more caller."""
+    unclaimed = candidates.overlap == 0
+    return candidates.made_with(unclaimed) if unclaimed.any() else candidates.made
+
+
+def _levels(candidates: Candidates) -> Ints:
+    return np.maximum(candidates.overlap, 1)
+
+
+class _Urns:
+    """Overlapping groups of calls, each read in its own random order. A call taken from one is closed to the rest."""
+
+    def __init__(self, members: sparse.csr_array, rng: np.random.Generator) -> None:
+        self._members = members.tocsc()
+        self._rng = rng
+        self.sizes = np.diff(self._members.indptr)
+        self.scanned = np.zeros_like(self.sizes)
+        self.chosen: set[int] = set()
+
+    def take(self, urn: int, count: int) -> int:
+        """Take up to `count` open calls; return how many there were."""
+        before = len(self.chosen)
+        while len(self.chosen) < before + count and self.scanned[urn] < self.sizes[urn]:
+            # One step of a Fisher-Yates shuffle, so that the cost follows the budget and not the calls.
+            unread = self._members.indices[
+                self._members.indptr[urn] + self.scanned[urn] : self._members.indptr[urn + 1]
+            ]
+            pick = self._rng.integers(len(unread))
+            self.chosen.add(int(unread[pick]))
+            unread[0], unread[pick] = unread[pick], unread[0]
+            self.scanned[urn] += 1
+        return len(self.chosen) - before
+
+    def draw(self) -> Draw:
+        """A call's chance, given how far each urn was read, is that of lying in the read part of any of its urns."""
+        unread = np.maximum(1 - self.scanned / np.maximum(self.sizes, 1), np.finfo(float).tiny)
+        return Draw(np.array(sorted(self.chosen)), -np.expm1(self._members @ np.log(unread)))

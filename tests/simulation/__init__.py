@@ -1,1 +1,0 @@
-"""Seeded data for the demo and the tests: a small population, what callers report of it, and its reads."""
