@@ -63,8 +63,8 @@ def nearest_caller(between, quality, members):
     return with_best_at_one(np.tile(nearest, (len(members), 1)), quality, members)
 
 
-def plain_product(chances, members):
-    return np.prod(chances, axis=1, where=members)
+def plain_product(probabilities, members):
+    return np.prod(probabilities, axis=1, where=members)
 
 
 RULES = {
@@ -73,7 +73,7 @@ RULES = {
     "c is the farthest member (paper)": patch.object(expectation, "_novelties", farthest_member),
     "c is the nearest of all callers (code)": patch.object(expectation, "_novelties", nearest_caller),
     "Plain product in Eq. 1 (paper)": patch.object(expectation, "_coproduct", plain_product),
-    "Ends weighted by 1 / error": patch.object(projection, "ERROR_POWER", 1),
+    "Breakpoints weighted by 1 / error": patch.object(projection, "ERROR_POWER", 1),
     "No smoothing": patch.object(projection, "MIN_VOTER_JACCARD", 2),
 }
 

@@ -1,4 +1,4 @@
-"""What every method's fused calls share: their callers, their genotype, and the calls that no model scores."""
+"""Steps common to every fusion method: list each event's callers, choose its genotype, and group translocations."""
 
 import numpy as np
 import polars as pl
@@ -7,6 +7,7 @@ from svweave.core.calls import GENOTYPES, Sample
 from svweave.core.kernels.intervals import Ints
 from svweave.core.kernels.pairs import claim_neighbours, rank_by
 from svweave.core.matching import translocation_pairs
+from svweave.core.partitions import rank_in
 from svweave.fusion.table import EVENT_COLUMNS, Fusion
 
 # With no truth to learn from, a call is accepted when this many callers pass it (or all of them, if fewer ran).
@@ -39,8 +40,7 @@ def describe(sites: pl.DataFrame, members: pl.DataFrame, sample: Sample) -> Fusi
 
 def caller_numbers(sample: Sample) -> Ints:
     """For each call, its caller's index in `sample.callers`."""
-    runs = sample.calls["caller"].rle().struct.unnest()
-    return np.repeat(np.array(list(map(sample.callers.index, runs["value"])), np.int64), runs["len"].to_numpy())
+    return sample.calls.select(rank_in("caller", sample.callers)).to_series().to_numpy()
 
 
 def _translocations(calls: pl.DataFrame, first_event: int) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -24,7 +24,7 @@ EVENT_COLUMNS = pl.Schema(
 
 @dataclass(frozen=True)
 class Fusion:
-    """What a model made of one sample."""
+    """One sample's fused events, and the calls that make up each."""
 
     callers: tuple[str, ...]
     sites: pl.DataFrame  # EVENT_COLUMNS, but with each list of callers as a bit mask over `callers`.

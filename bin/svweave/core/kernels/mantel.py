@@ -11,10 +11,10 @@ PERMUTATIONS = 999
 
 
 def mantel(first: Floats, second: Floats, generator: np.random.Generator) -> tuple[float, float] | None:
-    """The correlation, and the share of relabellings that correlate as well. None when either side is constant.
+    """The correlation, and the p-value from permuting the objects. None when either side is constant.
 
     Each matrix is centred, so that differences between the matrices of a stack do not pass for resemblance.
-    The test is exact when there are few enough relabellings to try them all.
+    The test is exact when there are few enough permutations to try them all.
     """
     count = first.shape[1]
     rows, columns = np.triu_indices(count, 1)

@@ -1,4 +1,4 @@
-"""Cut an axis at the ends of intervals, and say whose intervals cover each piece."""
+"""Cut an axis at every interval boundary, and find which owners (callers) cover each piece."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""FusorSV (Becker et al. 2018): believe a group of callers as far as its bases agreed with the truth in training."""
+"""FusorSV (Becker et al. 2018): weigh each group of callers by its base-pair overlap with the training truth."""
 
 from svweave.fusion.fusorsv.discovery import fuse
 from svweave.fusion.fusorsv.model import FusorsvModel

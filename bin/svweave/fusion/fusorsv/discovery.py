@@ -15,7 +15,7 @@ from svweave.fusion.fusorsv.projection import project
 from svweave.fusion.table import Fusion
 
 SITE_COLUMNS = ("chrom", "start", "end", "type", "size", "sequence", "expectation", "accepted")
-# Two accepted calls that overlap this much, reciprocally, are rivals. With any overlap, as published, one long call
+# Two accepted calls that overlap this much, reciprocally, are merged. With any overlap, as published, one long call
 # would remove every shorter one under it.
 MERGE_OVERLAP = 0.25
 
@@ -27,7 +27,7 @@ def fuse(sample: Sample, model: FusorsvModel) -> Fusion:
     placed = place(calls, sample.contigs, model.bins)
     partitions = {(partition.type, partition.bin_bp): partition for partition in model.partitions}
 
-    # A call that is not PASS expects nothing. In a partition that training says nothing about, every call is unscored.
+    # A call that is not PASS has expectation 0. In a partition with no training data, every call is unscored.
     scores = np.full(len(calls), np.nan)
     sites: list[pl.DataFrame] = []
     members = [pl.DataFrame(schema={"event": pl.Int64, "call": pl.Int64})]
@@ -50,11 +50,11 @@ def fuse(sample: Sample, model: FusorsvModel) -> Fusion:
 
 def _as_variants(sites: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
     """An insertion whose sequence or length cannot be averaged is reported as its closest member gave it."""
-    lent = calls[sites["call"]].select("chrom", "start", "type", "size", "sequence")
+    closest = calls[sites["call"]].select("chrom", "start", "type", "size", "sequence")
     insertion = pl.col("type") == "INS"
     as_given = insertion & (pl.col("sequence").is_not_null() | pl.col("size").is_null())
     return (
-        sites.hstack(lent)
+        sites.hstack(closest)
         .with_columns(
             start=pl.when(as_given).then("start").otherwise(pl.col("left") % CONTIG_STRIDE),
             size=pl.when(as_given).then("size").otherwise(pl.col("right") - pl.col("left")),
@@ -69,9 +69,9 @@ def _as_variants(sites: pl.DataFrame, calls: pl.DataFrame) -> pl.DataFrame:
 def _merge(
     sites: list[pl.DataFrame], members: pl.DataFrame, leftovers: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Of candidates that are alike, the best stands for all: accepted first, then by expectation, then the shorter."""
-    unjudged = pl.when(pl.col("expectation").is_not_null()).then(False)
-    candidates = pl.concat([*sites, leftovers.with_columns(accepted=unjudged).select(SITE_COLUMNS)])
+    """Merge similar candidates into the best one: accepted first, then the highest expectation, then the shortest."""
+    rejected_or_unscored = pl.when(pl.col("expectation").is_not_null()).then(False)
+    candidates = pl.concat([*sites, leftovers.with_columns(accepted=rejected_or_unscored).select(SITE_COLUMNS)])
     site_count = len(candidates) - len(leftovers)
     accepted = np.arange(len(candidates)) < site_count
     passed, precise = (np.r_[accepted[:site_count], leftovers[name].fill_null(False)] for name in ("passed", "precise"))
@@ -84,10 +84,6 @@ def _merge(
     leaders = claim_neighbours(ranks, pairs.first, pairs.second)
     leads = leaders == np.arange(len(candidates))
     events = (np.cumsum(leads) - 1)[leaders]
-    members = pl.DataFrame(
-        {
-            "event": np.r_[events[members["event"].to_numpy()], events[site_count:]],
-            "call": pl.concat([members["call"], leftovers["call"]]),
-        }
-    )
+    member_events = np.r_[events[members["event"].to_numpy()], events[site_count:]]
+    members = pl.DataFrame({"event": member_events, "call": pl.concat([members["call"], leftovers["call"]])})
     return candidates.filter(leads), members.unique(maintain_order=True)

@@ -36,13 +36,13 @@ def _novelties(between: Floats, quality: Floats, members: NDArray[np.bool_]) -> 
     return novelties
 
 
-def _coproduct(chances: Floats, members: NDArray[np.bool_]) -> Floats:
+def _coproduct(probabilities: Floats, members: NDArray[np.bool_]) -> Floats:
     """Eq. 1 prints a plain product, under which every further caller would lower a group's expectation."""
-    return 1 - np.prod(1 - chances, axis=1, where=members)
+    return 1 - np.prod(1 - probabilities, axis=1, where=members)
 
 
 def cutoff(partition: Partition, ran: int) -> float | None:
-    """The expectation from which pieces gave the best pooled Jaccard; None where training has nothing to say.
+    """The expectation from which pieces gave the best pooled Jaccard; None where there is no training data.
 
     The search sees the training samples as if only the callers of `ran` had run, so that a missing caller does not
     count against a call. It uses the samples that ran the most of those callers.

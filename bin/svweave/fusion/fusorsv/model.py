@@ -29,7 +29,7 @@ class Partition:
     groups: list[int]
     true_bases: list[float]
     false_bases: list[float]
-    # For each caller: its true calls, and the sums of log(1 + error in bp) at their left ends and their right ends.
+    # For each caller: its true calls, and the sums of log(1 + error in bp) at their left and right breakpoints.
     breakpoints: list[list[float]]
 
 
@@ -44,10 +44,10 @@ class FusorsvModel:
     def __post_init__(self) -> None:
         if self.callers != sorted(set(self.callers)) or len(self.callers) > MAX_CALLERS:
             raise ValueError(f"the callers must be sorted, distinct and at most {MAX_CALLERS}")
-        if set(self.bins) != set(SIZED_TYPES) or not all(map(_rises, self.bins.values())):
-            raise ValueError("each type must have rising size bins")
+        if set(self.bins) != set(SIZED_TYPES) or not all(map(_is_increasing, self.bins.values())):
+            raise ValueError("each type must have increasing size bins")
         for partition in self.partitions:
-            if partition.bin_bp not in self.bins.get(partition.type, ()) or not _fits(partition, len(self.callers)):
+            if partition.bin_bp not in self.bins.get(partition.type, ()) or not _is_valid(partition, len(self.callers)):
                 raise ValueError(f"the partition of {partition.type} from {partition.bin_bp} bp is inconsistent")
 
     def refuse_unseen(self, sample: str, callers: Sequence[str]) -> None:
@@ -60,7 +60,7 @@ class FusorsvModel:
 
 
 def combine(models: Sequence[FusorsvModel], weights: Sequence[float]) -> FusorsvModel:
-    """The model of all their observations, each counting `weights` times. A negative weight takes them back."""
+    """The weighted sum of the models. A negative weight subtracts a model's observations."""
     callers = sorted({name for model in models for name in model.callers})
     if len(callers) > MAX_CALLERS:
         raise InputError(f"A model holds at most {MAX_CALLERS} callers, and these are {len(callers)}. Leave some out.")
@@ -110,11 +110,11 @@ def _add(parts: Sequence[tuple[Partition, Ints, float]], caller_count: int) -> P
     )
 
 
-def _rises(edges: Sequence[int]) -> bool:
+def _is_increasing(edges: Sequence[int]) -> bool:
     return bool(edges) and all(low < high < 1 << 62 for low, high in pairwise([0, *edges]))
 
 
-def _fits(partition: Partition, caller_count: int) -> bool:
+def _is_valid(partition: Partition, caller_count: int) -> bool:
     shared, union = np.array(partition.shared_bases), np.array(partition.union_bases)
     tallies = (partition.ran, partition.groups, partition.true_bases, partition.false_bases)
     return (

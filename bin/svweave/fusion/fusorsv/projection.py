@@ -1,4 +1,4 @@
-"""One partition of one sample: project calls onto pieces (Eq. 4), join the survivors, smooth their ends (Eq. 5)."""
+"""Fuse one partition: score its pieces (Eq. 4), join those that reach the cutoff, and smooth breakpoints (Eq. 5)."""
 
 from dataclasses import dataclass
 
@@ -12,14 +12,14 @@ from svweave.core.kernels.pieces import Floats, cut_pieces, jaccard, one_overlap
 from svweave.fusion.fusorsv.expectation import expectations
 from svweave.fusion.fusorsv.model import Partition
 
-MIN_VOTER_JACCARD = 0.25  # A call less like the site than this is about another event's ends.
-PRIOR_ERROR_BP = 100  # What a caller's ends are taken to be off by, worth one true call.
+MIN_VOTER_JACCARD = 0.25  # A call that overlaps the site less than this does not vote on its breakpoints.
+PRIOR_ERROR_BP = 100  # The prior on a caller's breakpoint error. It weighs as much as one true call.
 ERROR_POWER = 4  # Steeper than inverse variance, so that exact callers are not dragged off by several vague ones.
 
 
 @dataclass(frozen=True)
 class Projection:
-    sites: pl.DataFrame  # `left`, `right`, `expectation`, and `call`: the member that lends its other columns.
+    sites: pl.DataFrame  # `left`, `right`, `expectation`, and `call`: the member that supplies the other columns.
     members: pl.DataFrame  # `event` and `call`, the closest first.
     call_expectations: Floats  # The mean over each call's own bases.
 
@@ -33,8 +33,8 @@ def project(calls: pl.DataFrame, partition: Partition, cutoff: float) -> Project
     def mean_score(starts: Ints, ends: Ints) -> Floats:
         return weighted_sums(starts, ends, piece_starts, piece_ends, scores) / (ends - starts)
 
-    survive = scores >= cutoff
-    starts, ends = merge_intervals(piece_starts[survive], piece_ends[survive])
+    kept = scores >= cutoff
+    starts, ends = merge_intervals(piece_starts[kept], piece_ends[kept])
     long_enough = ends - starts >= MIN_SIZE_BP
     starts, ends = starts[long_enough], ends[long_enough]
 
@@ -42,16 +42,16 @@ def project(calls: pl.DataFrame, partition: Partition, cutoff: float) -> Project
     similarity = jaccard(starts[sites], ends[sites], lefts[rows], rights[rows])
     voters = best_of_groups(sites * len(partition.breakpoints) + owners[rows], similarity)
     voters = voters[similarity[voters] >= MIN_VOTER_JACCARD]
-    weights = _end_weights(partition)[:, owners[rows[voters]]]
+    weights = _breakpoint_weights(partition)[:, owners[rows[voters]]]
     left = _weighted_mean(starts, sites[voters], lefts[rows[voters]], weights[0])
     right = _weighted_mean(ends, sites[voters], rights[rows[voters]], weights[1])
     left, right = np.where(right - left >= MIN_SIZE_BP, [left, right], [starts, ends])
 
     numbers, resolved = calls["call"].to_numpy()[rows], calls["sequence"].is_not_null().to_numpy()[rows]
-    lenders = numbers[best_of_groups(sites, similarity + resolved)]
+    closest = numbers[best_of_groups(sites, similarity + resolved)]
     order = np.argsort(-similarity, kind="stable")
     return Projection(
-        pl.DataFrame({"left": left, "right": right, "expectation": mean_score(starts, ends), "call": lenders}),
+        pl.DataFrame({"left": left, "right": right, "expectation": mean_score(starts, ends), "call": closest}),
         pl.DataFrame({"event": sites[order], "call": numbers[order]}),
         mean_score(lefts, rights),
     )
@@ -68,8 +68,8 @@ def _members(starts: Ints, ends: Ints, lefts: Ints, rights: Ints, owners: Ints) 
     return np.divmod(np.unique(sites * len(lefts) + rows), len(lefts))
 
 
-def _end_weights(partition: Partition) -> Floats:
-    """A row for each end and a column for each caller.
+def _breakpoint_weights(partition: Partition) -> Floats:
+    """A row for each breakpoint and a column for each caller.
 
     The paper weighs by standard deviation, which a few stray calls decide; this takes the geometric mean error.
     """
@@ -79,5 +79,5 @@ def _end_weights(partition: Partition) -> Floats:
 
 def _weighted_mean(own: Ints, sites: Ints, votes: Ints, weights: Floats) -> Ints:
     """Of each site's votes, or its `own` position when it has none. Unlike Eq. 5 as printed, the weights sum to one."""
-    shares = weights / np.bincount(sites, weights)[sites]
-    return own + np.rint(np.bincount(sites, shares * (votes - own[sites]), len(own))).astype(np.int64)
+    fractions = weights / np.bincount(sites, weights)[sites]
+    return own + np.rint(np.bincount(sites, fractions * (votes - own[sites]), len(own))).astype(np.int64)

@@ -21,8 +21,8 @@ def fit(samples: Iterable[Sample], weights: Mapping[str, float] | None = None) -
     """Learn from samples with truth, in one pass. A sample counts once unless `weights` names it."""
     weights = weights or {}
     models = {item.name: observe(item, PUBLISHED_BINS, item.truth) for item in samples if item.truth is not None}
-    if strangers := sorted(set(weights) - set(models)):
-        raise InputError(f"A weight is given for {strangers[0]}, which is no sample with truth. Check its spelling.")
+    if unknown := sorted(set(weights) - set(models)):
+        raise InputError(f"A weight is given for {unknown[0]}, which is not a sample with truth. Check its spelling.")
     model = combine(list(models.values()), [weights.get(name, 1) for name in models])
     if not any(any(partition.shared_bases[-1][:-1]) for partition in model.partitions):
         raise InputError(
@@ -33,7 +33,7 @@ def fit(samples: Iterable[Sample], weights: Mapping[str, float] | None = None) -
 
 
 def observe(sample: Sample, bins: Bins, truth: pl.DataFrame | None) -> FusorsvModel:
-    """The model of one sample against `truth`, where the sample is assessed. With none, only the callers' distances."""
+    """A model from one sample, within the regions that `truth` covers. Without truth, only caller distances."""
     calls = sample.calls.filter("passed").with_columns(rank_in("caller", sample.callers))
     if truth is not None:
         calls = pl.concat([calls, truth.with_columns(caller=pl.lit(len(sample.callers), pl.Int64))])
@@ -54,7 +54,7 @@ def observe(sample: Sample, bins: Bins, truth: pl.DataFrame | None) -> FusorsvMo
 def observe_partition(
     key: tuple[str, int], rows: pl.DataFrame, callers: Sequence[str], has_truth: bool, weights: Floats | None = None
 ) -> Partition:
-    """`rows` are placed calls, whose `caller` is a number, the truth's being last. `weights` are the contigs'."""
+    """`rows` come from `place`, with `caller` as an index (the truth is last). `weights` has a value per contig."""
     count = len(callers)
     intervals, owners = rows.select("left", "right").to_numpy().T, rows["caller"].to_numpy()
     starts, ends, groups = cut_pieces(intervals[0], intervals[1], owners)
@@ -79,7 +79,7 @@ def observe_partition(
 
 
 def _breakpoint_errors(calls: Ints, truth: Ints) -> list[float]:
-    """Both are a row of left ends above a row of right ends."""
+    """`calls` and `truth` each have two rows: left and right breakpoints."""
     true_rows, call_rows = one_overlapping(*truth, *calls)
     truth, calls = truth[:, true_rows], calls[:, call_rows]
     errors = np.abs(calls - truth)[:, jaccard(*calls, *truth) >= MIN_JACCARD]

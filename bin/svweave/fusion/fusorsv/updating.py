@@ -16,7 +16,7 @@ from svweave.fusion.fusorsv.model import FusorsvModel, Partition, combine
 from svweave.fusion.fusorsv.training import observe, observe_partition
 from svweave.fusion.profile import Profile
 
-FLANK_BP = 500  # The primers lie this near the ends, so an assay says nothing about bases further out.
+FLANK_BP = 500  # The primers lie this near the breakpoints, so an assay says nothing about bases further out.
 ASSAY_WEIGHT = 10  # At 1, a few hundred assays are lost among the training calls; at 100 they can spoil a sound model.
 NO_PROFILE = Profile([], 0, [])
 
@@ -40,11 +40,13 @@ def add_results(model: FusorsvModel, assayed: Iterable[tuple[Sample, pl.DataFram
         model.refuse_unseen(sample.name, sample.callers)
         regions = _observe_regions(sample, assays, model)
         parts.append((FusorsvModel(list(sample.callers), {}, model.bins, regions, NO_PROFILE), weight))
-        parts += _take_back_refuted(sample, assays, model)
+        parts += _correct_training_truth(sample, assays, model)
     return combine([part for part, _ in parts], [scale for _, scale in parts])
 
 
-def _take_back_refuted(sample: Sample, assays: pl.DataFrame, model: FusorsvModel) -> list[tuple[FusorsvModel, float]]:
+def _correct_training_truth(
+    sample: Sample, assays: pl.DataFrame, model: FusorsvModel
+) -> list[tuple[FusorsvModel, float]]:
     """For a training sample: its observation against the corrected truth, less the one that the model holds."""
     if sample.truth is None or sample.name not in model.samples:
         return []
@@ -70,7 +72,7 @@ def _observe_regions(sample: Sample, assays: pl.DataFrame, model: FusorsvModel) 
     for key, regions in split(place(assays, sample.contigs, model.bins)).items():
         rows = _clip_to_regions(calls_by_partition.get(key, calls.clear()), regions, sample.callers)
         partition = observe_partition(key, rows, sample.callers, has_truth=True, weights=regions["weight"].to_numpy())
-        # An assay confirms a variant, not its ends, which were the callers' own.
+        # An assay confirms a variant, not its breakpoints, which were the callers' own.
         partitions.append(replace(partition, breakpoints=np.zeros_like(partition.breakpoints).tolist()))
     return partitions
 
