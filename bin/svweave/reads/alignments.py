@@ -1,4 +1,4 @@
-"""BAM and CRAM files: what is wrong with one, and a sample of its reads."""
+"""Check a BAM or CRAM file for faults, and sample its reads for QC."""
 
 import math
 import re
@@ -11,22 +11,21 @@ import numpy as np
 import polars as pl
 import pysam
 
-from svweave.core.contigs import contig_key
+from svweave.core.contig_names import aliases
 from svweave.core.errors import InputError
 from svweave.io.reference import Reference
 from svweave.reads.qc import AlignmentSample
 
 LEADING_READS = 200_000
 WINDOWS = 200
-READS_A_WINDOW = 250
+READS_PER_WINDOW = 250
 PLAIN_TAG = re.compile(r"[\w.:+#-]+", re.ASCII)  # LUMPY's driver script splits read groups at spaces and commas.
 READ_COLUMNS = ("counted", "duplicate", "proper", "length", "aligned", "compared", "mismatched", "insert", "quality")
 
 
 def needed_repairs(path: Path, sample: str, reference: Reference) -> list[str]:
-    """What a copy must mend before callers can use the file, judged by its header and its first reads."""
+    """The repairs that the file needs before callers can use it, judged by its header and its first reads."""
     with _opened(path, sample, reference) as file:
-        _check_contigs(sample, dict(zip(file.references, file.lengths, strict=True)), reference)
         header, declared, is_bam = file.header.to_dict(), set(file.references), file.is_bam
         reads = list(islice(file, LEADING_READS))
     if not reads:
@@ -38,22 +37,21 @@ def needed_repairs(path: Path, sample: str, reference: Reference) -> list[str]:
             "Keep one with `samtools split`."
         )
     usable = {group["ID"] for group in groups if all(PLAIN_TAG.fullmatch(group.get(key, "")) for key in ("ID", "SM"))}
-    places = [(read.reference_id, read.reference_start) for read in reads if read.reference_id >= 0]
+    positions = [(read.reference_id, read.reference_start) for read in reads if read.reference_id >= 0]
     splits = (part for read in reads if read.has_tag("SA") for part in str(read.get_tag("SA")).split(";") if part)
     faults = {
         "format": not is_bam,  # Several callers read only BAM.
         "read_groups": len(usable) < len(groups)
         or any(not read.has_tag("RG") or read.get_tag("RG") not in usable for read in reads),
         "split_reads": any(part.partition(",")[0] not in declared for part in splits),
-        "order": header.get("HD", {}).get("SO") != "coordinate" or any(a > b for a, b in pairwise(places)),
+        "order": header.get("HD", {}).get("SO") != "coordinate" or any(a > b for a, b in pairwise(positions)),
     }
     return [repair for repair, needed in faults.items() if needed]
 
 
 def sample_alignments(path: Path, sample: str, reference: Reference) -> AlignmentSample:
-    """Counts from the index, and reads from windows spread over the genome as the reads are."""
+    """Read counts from the index, and reads from windows spaced in proportion to each contig's count."""
     with _opened(path, sample, reference) as file, reference.open() as fasta:
-        _check_contigs(sample, dict(zip(file.references, file.lengths, strict=True)), reference)
         counts = [
             (row.contig, file.get_reference_length(row.contig), row.mapped) for row in file.get_index_statistics()
         ]
@@ -65,7 +63,7 @@ def sample_alignments(path: Path, sample: str, reference: Reference) -> Alignmen
             for start in np.linspace(0, length, math.ceil(WINDOWS * mapped / total), endpoint=False)
             .astype(int)
             .tolist()
-            for read in islice(file.fetch(contig, start), READS_A_WINDOW)
+            for read in islice(file.fetch(contig, start), READS_PER_WINDOW)
             if not read.is_unmapped
         ]
         contigs = pl.DataFrame(counts, schema=["name", "length", "mapped"], orient="row")
@@ -76,6 +74,7 @@ def sample_alignments(path: Path, sample: str, reference: Reference) -> Alignmen
 def _opened(path: Path, sample: str, reference: Reference) -> Iterator[pysam.AlignmentFile]:
     try:
         with pysam.AlignmentFile(str(path), reference_filename=str(reference.path), check_sq=False) as file:
+            _check_contigs(sample, dict(zip(file.references, file.lengths, strict=True)), reference)
             yield file
     except (OSError, ValueError) as error:
         raise InputError(
@@ -87,10 +86,9 @@ def _opened(path: Path, sample: str, reference: Reference) -> Iterator[pysam.Ali
 def _check_contigs(sample: str, contigs: dict[str, int], reference: Reference) -> None:
     if not contigs:
         raise InputError(f"Sample '{sample}': the alignment file names no contig. If it is unaligned, use --realign.")
-    spelling = {contig_key(name): name for name in reference.contigs}
     for name, length in contigs.items():
         if name not in reference.contigs:
-            other = spelling.get(contig_key(name))
+            other = aliases([name], reference.contigs).get(name)
             fault = f"is named {other} in the reference" if other else "is not in the reference"
         elif reference.contigs[name] != length:
             fault = f"is {length:,} bp long, but {reference.contigs[name]:,} bp in the reference"

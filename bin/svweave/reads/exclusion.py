@@ -1,4 +1,4 @@
-"""Regions for callers to skip. A caller ignores, without a word, a contig that is spelled differently."""
+"""Regions for callers to skip. Callers silently ignore a contig name that differs from the reference's."""
 
 from pathlib import Path
 

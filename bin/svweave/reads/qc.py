@@ -1,4 +1,4 @@
-"""What a sample's alignments say about its library, its sex and its fitness for calling."""
+"""Alignment QC: depth, library statistics and inferred sex."""
 
 from dataclasses import dataclass
 
@@ -10,8 +10,8 @@ from svweave.core.errors import InputError
 
 MAX_MISMATCH_RATE = 0.1  # Reads differ from their own reference by about 1%, and from another by 75%.
 MIN_DEPTH = 10
-MIN_MAPPED_SHARE = 0.8
-MIN_PROPER_SHARE = 0.8
+MIN_MAPPED_FRACTION = 0.8
+MIN_PROPER_FRACTION = 0.8
 X_DEPTH_RATIOS = {"male": (0.3, 0.65), "female": (0.8, 1.25)}  # Against the autosomes.
 
 
@@ -61,19 +61,19 @@ def assess(sample: str, sampled: AlignmentSample, sex: str | None, repairs: list
         pl.col("duplicate", "proper", "quality").mean(), bases=(pl.col("aligned") * pl.col("counted")).mean()
     ).row(0, named=True)
     depth = mapped * means["bases"] / int(sampled.contigs["length"].sum())
-    mapped_share = mapped / (mapped + sampled.unmapped)
+    mapped_fraction = mapped / (mapped + sampled.unmapped)
     low, insert, high = np.percentile(inserts, [16, 50, 84])
     inferred = infer_sex(sampled.contigs)
     checks = {
         f"The depth is {depth:.1f}x. Callers miss many variants below {MIN_DEPTH}x.": depth < MIN_DEPTH,
-        f"Only {mapped_share:.0%} of the reads are mapped.": mapped_share < MIN_MAPPED_SHARE,
-        f"Only {means['proper']:.0%} of the reads are properly paired.": means["proper"] < MIN_PROPER_SHARE,
+        f"Only {mapped_fraction:.0%} of the reads are mapped.": mapped_fraction < MIN_MAPPED_FRACTION,
+        f"Only {means['proper']:.0%} of the reads are properly paired.": means["proper"] < MIN_PROPER_FRACTION,
         f"The sheet says {sex}, but the depth of X says {inferred}.": sex and inferred not in (sex, "unknown"),
     }
     return ReadQc(
         sample=sample,
         reads=mapped + sampled.unmapped,
-        mapped_share=round(mapped_share, 4),
+        mapped_share=round(mapped_fraction, 4),
         duplicate_share=round(means["duplicate"], 4),
         proper_pair_share=round(means["proper"], 4),
         depth=round(depth, 1),
