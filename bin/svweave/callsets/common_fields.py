@@ -53,7 +53,7 @@ def common_fields(records: pl.DataFrame) -> dict[str, tuple[str, ...]]:
 
 
 def respell_keys(records: pl.DataFrame) -> pl.DataFrame:
-    """Give keys the names that they have in CNVnator and in older DELLY, so that one forest serves both."""
+    """Give keys the names that they have in CNVnator and in older DELLY, so that one model serves both."""
     if len(records) and ";pytor" in records["info"][0]:
         records = records.with_columns(pl.col("info").str.replace_all(";pytor", ";nator", literal=True))
     if len(records) and ":RDCN" in (records["format"][0] or ""):

@@ -74,14 +74,14 @@ def find_fields(records: pl.DataFrame) -> list[str]:
 
 def _numeric_keys(section: str, pairs: pl.DataFrame) -> list[str]:
     pairs = pairs.filter(pl.col("text").is_in([".", "NA", "NaN", "nan", "null"]).not_())
-    shares = pairs.group_by("key").agg(
+    fractions = pairs.group_by("key").agg(
         number(pl.col("text"), index).is_not_null().mean().alias(str(index)) for index in range(MAX_VALUES_PER_KEY)
     )
     return [
         f"{section}/{key}/{index}"
-        for key, *row in shares.iter_rows()
-        for index, share in enumerate(row)
-        if share > 0.8 and "/" not in key and not NOT_EVIDENCE.fullmatch(key)
+        for key, *row in fractions.iter_rows()
+        for index, fraction in enumerate(row)
+        if fraction > 0.8 and "/" not in key and not NOT_EVIDENCE.fullmatch(key)
     ]
 
 

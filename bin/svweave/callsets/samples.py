@@ -1,19 +1,19 @@
 """From a sample's files to the filtered calls that methods work on, with an account of every record."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-import numpy as np
 import polars as pl
 
 from svweave.callsets import filters
 from svweave.callsets.call_files import read_calls
 from svweave.callsets.common_fields import common_fields, respell_keys
 from svweave.callsets.fields import extract_fields, find_fields
-from svweave.callsets.records import MAX_ALLELES, Records, read_records
-from svweave.core.calls import CALL_COLUMNS, Sample, lacks_fields
+from svweave.callsets.records import Records, read_records
+from svweave.core.calls import CALL_COLUMNS, Sample
 from svweave.core.contig_names import Contigs, agree_on_contigs, respell, used_contigs
 from svweave.core.contigs import contig_key, is_contig
 from svweave.core.errors import InputError
@@ -90,50 +90,40 @@ def load_file(path: Path, inputs: Inputs, caller: str | None, sample: str | None
 
 def _load(files: SampleFiles, sources: list[Records], inputs: Inputs, fields: Fields) -> Loaded:
     names = tuple(files.callers)
-    table, contigs = _filtered_calls(sources, len(names), inputs)
-    table = table.with_columns(caller=pl.Series([*names, TRUTH])[table["source"]])
+    table = read_calls(sources)
+    contigs = _agreed_contigs(table, sources, len(names), inputs.reference)
     is_truth = pl.col("source") == len(names)
-    if files.truth:
-        unfiltered = pl.when(is_truth & ~pl.col("passed")).then(pl.lit("not PASS or not carried"))
-        table = table.with_columns(dropped=pl.coalesce("dropped", unfiltered))
-    counts = _count(table, [*names, TRUTH], sources)
-
-    kept = table["dropped"].is_null()
-    votes, vote_of_row = filters.one_vote(table.filter(kept), contigs)
-    calls = np.full(len(table), -1)
-    calls[kept.to_numpy()] = vote_of_row
-    trace = table.select("caller", "source", "line", "allele", "id", "dropped", call=pl.Series(calls)).filter(~is_truth)
-    trace = trace.with_columns(call=pl.when(pl.col("call") >= 0).then("call"))
-    trace = trace.sort(
-        (pl.col("source").cast(pl.Int64) * 2**32 + pl.col("line")) * (MAX_ALLELES + 1) + pl.col("allele")
+    not_true = pl.when(is_truth & ~pl.col("passed")).then(pl.lit("not PASS or not carried"))
+    table = table.with_columns(
+        caller=pl.Series([*names, TRUTH])[table["source"]], dropped=pl.coalesce("dropped", not_true)
     )
+    calls, fates = filters.distinct_calls(table, contigs, _regions(inputs.mask, contigs))
+    trace = fates.select("caller", "source", "line", "allele", "id", "dropped", "call").filter(~is_truth)
 
-    records = votes.filter(~is_truth).with_row_index("call")
-    sample = Sample(files.name, names, records.select(CALL_COLUMNS.names()), contigs)
+    records = calls.filter(~is_truth).with_row_index("call")
+    sample = Sample(files.name, names, records.select(CALL_COLUMNS.names()), contigs, sex=files.sex)
     if files.truth:
         confident = _regions(inputs.confident, contigs)
-        sample = replace(sample, truth=votes.filter(is_truth).select(CALL_COLUMNS.names()), confident=confident)
+        sample = replace(sample, truth=calls.filter(is_truth).select(CALL_COLUMNS.names()), confident=confident)
     if fields is not None:
         sample = replace(sample, fields=_read_fields(records, names, fields))
-    return Loaded(sample, records, trace.drop("source"), counts)
+    trace = trace.sort("source", "line", "allele").drop("source")
+    return Loaded(sample, records, trace, _count(fates, [*names, TRUTH], sources))
 
 
-def _filtered_calls(sources: list[Records], callers: int, inputs: Inputs) -> tuple[pl.DataFrame, Contigs]:
-    table = read_calls(sources)
+def _agreed_contigs(table: pl.DataFrame, sources: list[Records], callers: int, reference: Reference | None) -> Contigs:
+    if reference:
+        agree_on_contigs([(reference.path, reference.contigs), *((file.path, file.contigs) for file in sources)], [])
+        return {name: length for name, length in reference.contigs.items() if is_contig(name)}
     usable = table.select("source", "chrom", "mate_chrom").filter(table["dropped"].is_null())
     # The fullest header sets the order. The truth comes last, so that output is spelled as the callers spell it.
     declared = [(file.path, file.contigs) for file in sorted(sources[:callers], key=lambda file: -len(file.contigs))]
-    if reference := inputs.reference:
-        agree_on_contigs([(reference.path, reference.contigs), *((file.path, file.contigs) for file in sources)], [])
-        contigs = {name: length for name, length in reference.contigs.items() if is_contig(name)}
-    else:
-        contigs = agree_on_contigs(declared, used_contigs(usable.filter(pl.col("source") < callers)))
-        if truth := sources[callers:]:
-            agree_on_contigs([*declared, (truth[0].path, truth[0].contigs)], [])
-            contigs = agree_on_contigs([(sources[0].path, contigs)], used_contigs(usable))
-        _check_shared_contigs(sources, usable)
-    table = filters.orient_translocations(respell(table, contigs), contigs)
-    return filters.apply_filters(table, contigs, _regions(inputs.mask, contigs)), contigs
+    contigs = agree_on_contigs(declared, used_contigs(usable.filter(pl.col("source") < callers)))
+    if truth := sources[callers:]:
+        agree_on_contigs([*declared, (truth[0].path, truth[0].contigs)], [])
+        contigs = agree_on_contigs([(sources[0].path, contigs)], used_contigs(usable))
+    _check_shared_contigs(sources, usable)
+    return contigs
 
 
 def _regions(regions: Regions | None, contigs: Contigs) -> pl.DataFrame | None:
@@ -192,6 +182,16 @@ def _check_something_is_left(files: SampleFiles, counts: dict[str, dict[str, Any
             )
 
 
+def log_counts(sample: str, counts: Mapping[str, dict[str, Any]]) -> None:
+    for caller, count in counts.items():
+        line = f"{sample} {caller}: read {count['read']:,}, kept {count['kept']:,}"
+        if count["reference_genotype"]:
+            line += f" ({count['reference_genotype']:,} genotyped 0/0, which count as not PASS)"
+        if count["dropped"]:
+            line += f", dropped {count['read'] - count['kept']:,} ({describe_drops(count)})"
+        logging.getLogger(__name__).info(line)
+
+
 def describe_drops(count: dict[str, Any]) -> str:
     return "; ".join(f"{reason}: {number:,}" for reason, number in count["dropped"].items())
 
@@ -205,13 +205,5 @@ def _read_fields(
     for name, low, high in zip(names, bounds, bounds[1:], strict=False):
         own = respell_keys(scored[low:high])
         wanted = find_fields(own) if fields == "all" else fields.get(name, ())
-        common = common_fields(own)
-        # A caller with a forest of its own is spared the common fields: only which of them it has still matters.
-        spared = [measure for measure in common if measure != "inverted"] if wanted and fields != "all" else []
-        table = extract_fields(own, wanted, {measure: common[measure] for measure in common if measure not in spared})
-        if spared and lacks_fields(table, wanted):
-            table = extract_fields(own, wanted, common)
-        elif spared:
-            table = table.with_columns(pl.lit(None, pl.Float32).alias(measure) for measure in spared)
-        tables[name] = table
+        tables[name] = extract_fields(own, wanted, common_fields(own))
     return tables

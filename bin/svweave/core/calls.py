@@ -53,7 +53,7 @@ REGION_COLUMNS = pl.Schema({"chrom": pl.String(), "start": pl.Int64(), "end": pl
 
 @dataclass(frozen=True)
 class Sample:
-    """One genome's calls after the mask and filters, PASS or not, with one row for each vote of each caller.
+    """One genome's calls after the mask and filters, PASS or not, with each caller's repeats of a variant as one row.
 
     Rows are sorted by caller, then position, whatever the order of the input. All tables share contig names.
     """

@@ -41,7 +41,7 @@ class Pairs:
     first: Ints
     second: Ints
     overlap: NDArray[np.float64]  # Reciprocal overlap; for an insertion, the size ratio.
-    distance: Ints  # The larger gap between corresponding ends; for an insertion, the gap to the other variant.
+    distance: Ints  # The larger gap between corresponding breakpoints; for an insertion, the gap to the other variant.
 
     def where(self, kept: np.ndarray) -> "Pairs":
         rows = np.flatnonzero(kept)

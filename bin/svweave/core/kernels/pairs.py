@@ -21,13 +21,14 @@ def window_pairs(starts: Ints, reaches: Ints) -> tuple[Ints, Ints]:
 def sized_window_pairs(starts: Ints, reaches: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """The window pairs whose sizes are within a factor of 4, and some within 16.
 
-    Each item is searched in its own size band and the next, so a huge item never meets the small ones under it.
+    Items are binned by size and compared within their own bin and the next, so a huge item is never paired with the
+    many small ones under it.
     """
     count = len(starts)
     if not count:
         return starts, starts
-    bands = np.frexp(np.maximum(sizes, 1))[1].astype(np.int64) // 2
-    shifts = np.r_[bands, bands + 1] * (int(reaches.max()) + 1)
+    bins = np.frexp(np.maximum(sizes, 1))[1].astype(np.int64) // 2
+    shifts = np.r_[bins, bins + 1] * (int(reaches.max()) + 1)
     first, second = window_pairs(np.tile(starts, 2) + shifts, np.tile(reaches, 2) + shifts)
     once = np.flatnonzero(np.minimum(first, second) < count)
     items = np.tile(np.arange(count), 2)
