@@ -28,6 +28,7 @@ lint: setup
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 images: setup
 	"$(NEXTFLOW)" run images.nf $(if $(REGISTRY),--registry '$(REGISTRY)')

@@ -4,11 +4,11 @@ import gzip
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
@@ -96,7 +96,7 @@ def test_a_rerun_never_mixes_with_the_earlier_one(tmp_path, out, earlier_files):
 
 @pytest.mark.parametrize("moves", range(4, 8))
 def test_a_stop_among_the_last_moves_mixes_nothing_and_is_noticed(tmp_path, out, earlier_files, monkeypatch, moves):
-    sheet, move, left = write_sheet(tmp_path, A=MANY_CALLS), Path.replace, iter(range(moves))
+    sheet, move, left = write_sheet(tmp_path, A=MANY_CALLS), shutil.move, iter(range(moves))
 
     def move_until_stopped(path, target):
         if next(left, None) is None:
@@ -104,7 +104,7 @@ def test_a_stop_among_the_last_moves_mixes_nothing_and_is_noticed(tmp_path, out,
         return move(path, target)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Path, "replace", move_until_stopped)
+        patch.setattr(shutil, "move", move_until_stopped)
         fuse(sheet, out)
     assert len({path.read_bytes() == earlier_files[path.name] for path in out.glob("A.*")}) == 1
     with pytest.raises(InputError, match="was stopped"):

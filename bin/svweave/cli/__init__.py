@@ -1,13 +1,12 @@
 """The `sv-weave` command. Commands import their libraries when they run, so that `--help` answers at once."""
 
-import gc
 import sys
 from typing import Annotated
 
 import typer
 
 from svweave import __version__
-from svweave.cli import cohort, evaluation, fusion, pipeline, report, simulate, verify
+from svweave.cli import alignment, cohort, evaluation, fusion, pipeline, report, simulate, verify
 from svweave.cli.command import Quiet, as_command, start_logging
 from svweave.core.errors import InputError
 
@@ -15,7 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 steps = typer.Typer(help="Steps that the Nextflow pipeline runs.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(steps, name="pipeline")
 
-for group, modules in ((app, (fusion, cohort, verify, evaluation, report, simulate)), (steps, (pipeline,))):
+for group, modules in ((app, (fusion, cohort, verify, evaluation, report, simulate)), (steps, (pipeline, alignment))):
     for module in modules:
         for command in module.COMMANDS:
             group.command()(as_command(command))
@@ -47,5 +46,3 @@ def main() -> None:
         if error.encoding == "utf-8":
             raise
         sys.exit(f"Error: {error.object}: this locale cannot spell the name. Set PYTHONUTF8=1, or rename it in ASCII.")
-    finally:
-        gc.freeze()  # Spares the interpreter a search of every library's objects on its way out.

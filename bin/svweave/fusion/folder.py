@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import deflate
 import msgspec
 import numpy as np
 import polars as pl
-from isal import igzip
 
 from svweave import __version__
 from svweave.callsets.call_files import read_calls
@@ -20,7 +20,6 @@ from svweave.core.calls import TYPES
 from svweave.core.errors import InputError
 from svweave.fusion.table import EVENT_COLUMNS, Fusion
 from svweave.io import vcf_writer
-from svweave.io.bgzf import FAST_LEVEL
 from svweave.io.guard import protect
 from svweave.io.output import VCF_INDEX_SUFFIXES, inert, staged_folder
 from svweave.io.reference import Reference
@@ -32,7 +31,7 @@ UNFINISHED = "UNFINISHED"  # A file that is there while one run takes the place 
 MAX_QUAL = 60.0
 EVENT_ID = pl.format("{}_{}", "type", pl.int_range(1, pl.len() + 1))  # Of sorted events.
 FUSED_LINES = (
-    declare_filter("LowScore", "The model's score is below its cutoff"),
+    declare_filter("LowScore", "The model's score is below its threshold"),
     declare_filter("FewCallers", "Unscored, and passed by too few callers"),
     declare("INFO", "PROB", "1", "Float", "Probability that the variant is real; QUAL is the same on the Phred scale"),
     declare("INFO", "EXPECTATION", "1", "Float", "FusorSV's expectation, which ranks calls and is no probability"),
@@ -56,7 +55,7 @@ def write_fused(
     records = _records(vcf_writer.with_site_columns(events, reference))
     vcf_writer.write_single_sample(folder / (sample.name + VCF), records, sample.contigs, FUSED_LINES, sample.name)
     trace = vcf_writer.as_lines(_trace(loaded, fusion, records), header=True)
-    (folder / (sample.name + TRACE)).write_bytes(igzip.compress(trace, FAST_LEVEL, mtime=0))
+    (folder / (sample.name + TRACE)).write_bytes(deflate.gzip_compress(trace, 1))
     tally = {(accepted, kind): count for accepted, kind, count in events.group_by("accepted", "type").len().rows()}
     summary = {
         "sample": sample.name,

@@ -1,11 +1,14 @@
 """What five callers would report, each in its own dialect and with its own blind spots and false calls."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 
 from svweave.simulate.population import (
+    Population,
     Variant,
     columns,
     make_population,
@@ -34,12 +37,14 @@ class Caller:
     write: Callable
     min_size_bp: dict[str, int]  # By the types that it can see.
     sensitivity: float
-    false_share: float  # False calls, for each true variant.
-    precise_share: float
+    false_rate: float  # False calls, for each true variant.
+    precise_fraction: float
     error_bp: int  # Standard deviation of an imprecise breakpoint.
 
 
-def write_calls(folder, samples=8, with_truth=5, contigs=CONTIGS, seed=1):
+def write_calls(
+    folder: Path, samples: int = 8, with_truth: int = 5, contigs: Mapping[str, int] = CONTIGS, seed: int = 1
+) -> Population:
     """Write reference.fa, each sample's files and sheet.csv, which names truth for the first samples only."""
     rng = np.random.default_rng(seed)
     names = [f"sample{number + 1}" for number in range(samples)]
@@ -59,22 +64,28 @@ def write_calls(folder, samples=8, with_truth=5, contigs=CONTIGS, seed=1):
     return population
 
 
-def _false_variants(rng, contigs, count):
+def _false_variants(rng: Generator, contigs: Mapping[str, int], count: int) -> list[Variant]:
     chroms = rng.choice(list(contigs), count).tolist()
     return [random_variant(rng, chrom, int(rng.integers(2000, contigs[chrom] - 12_000))) for chrom in chroms]
 
 
-def _observe(rng, caller, carried, artefacts, contigs):
+def _observe(
+    rng: Generator,
+    caller: Caller,
+    carried: list[tuple[Variant, str]],
+    artefacts: list[Variant],
+    contigs: Mapping[str, int],
+) -> list[Call]:
     """True calls have more reads than false ones, and artefacts of the reference fool several callers at once."""
     seen = [(*pair, 9 if pair[1] == "0/1" else 18) for pair in carried if rng.random() < caller.sensitivity]
     seen += [(variant, "0/1", 5) for variant in artefacts if rng.random() < 0.3]
-    seen += [(variant, "0/1", 2) for variant in _false_variants(rng, contigs, int(len(carried) * caller.false_share))]
+    seen += [(variant, "0/1", 2) for variant in _false_variants(rng, contigs, int(len(carried) * caller.false_rate))]
     calls = []
     for variant, genotype, mean_reads in seen:
         if variant.size < caller.min_size_bp.get(variant.type, np.inf):
             continue
         reads = 1 + int(rng.poisson(rng.gamma(5, mean_reads / 5)))
-        precise = reads > 3 and rng.random() < caller.precise_share
+        precise = reads > 3 and rng.random() < caller.precise_fraction
         if not precise:
             shift, stretch = rng.normal(0, caller.error_bp, 2).astype(int).tolist()
             variant = replace(variant, start=variant.start + shift, size=max(50, variant.size + stretch), sequence="")
@@ -82,7 +93,7 @@ def _observe(rng, caller, carried, artefacts, contigs):
     return sorted(calls, key=lambda call: (call.variant.chrom, call.variant.start))
 
 
-def _delly(population, sample, calls):
+def _delly(population: Population, sample: str, calls: list[Call]) -> Iterator[str]:
     yield vcf_header(population, sample, "DELLY")
     junctions = {"DEL": ["3to5"], "DUP": ["5to3"], "INV": ["3to3", "5to5"], "INS": ["NtoN"]}
     records = [(call, junction) for call in calls for junction in junctions[call.variant.type]]
@@ -95,7 +106,7 @@ def _delly(population, sample, calls):
         yield vcf_record(population, call.variant, name, quality, verdict, info, "GT:GQ:FT:DV", values)
 
 
-def _lumpy(population, sample, calls):
+def _lumpy(population: Population, sample: str, calls: list[Call]) -> Iterator[str]:
     yield vcf_header(population, sample, "LUMPY")
     for number, call in enumerate(calls, 1):
         split = call.reads // 3 * call.precise
@@ -105,7 +116,7 @@ def _lumpy(population, sample, calls):
         yield vcf_record(population, call.variant, number, ".", ".", info, "GT:SU", f"./.:{call.reads + split}")
 
 
-def _manta(population, sample, calls):
+def _manta(population: Population, sample: str, calls: list[Call]) -> Iterator[str]:
     yield vcf_header(population, sample, "GenerateSVCandidates 1.6.0")
     for number, call in enumerate(calls):
         variant, quality = call.variant, min(call.reads * 42, 999)
@@ -124,7 +135,7 @@ def _manta(population, sample, calls):
             yield columns(chrom, position, f"{name}:{side}", "N", alt, quality, verdict, links, "GT:GQ:PR", values)
 
 
-def _cnvnator(_population, _sample, calls):
+def _cnvnator(_population: Population, _sample: str, calls: list[Call]) -> Iterator[str]:
     for call in calls:
         variant = call.variant
         start, end = (round(position / DEPTH_BIN_BP) * DEPTH_BIN_BP for position in (variant.start, variant.end))
@@ -134,7 +145,7 @@ def _cnvnator(_population, _sample, calls):
         yield columns(kind, f"{variant.chrom}:{start + 1}-{end}", end - start, f"{depth:g}", *e_values, 0)
 
 
-def _breakdancer(_population, sample, calls):
+def _breakdancer(_population: Population, sample: str, calls: list[Call]) -> Iterator[str]:
     yield "#Software: 1.4.5\n"
     yield "#Chr1\tPos1\tOrientation1\tChr2\tPos2\tOrientation2\tType\tSize\tScore\tnum_Reads\tnum_Reads_lib\n"
     for call in calls:
@@ -144,7 +155,7 @@ def _breakdancer(_population, sample, calls):
         yield columns(*ends, kind, size, min(99, 25 + reads * 8), reads, f"{sample}.bam|{reads}")
 
 
-def _precision(call):
+def _precision(call: Call) -> str:
     return "PRECISE" if call.precise else "IMPRECISE"
 
 

@@ -1,13 +1,16 @@
 """A reference, and structural variants that segregate in a few samples."""
 
 import textwrap
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from numpy.random import Generator
 
 BASES = np.frombuffer(b"ACGT", np.uint8)
 COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
-TYPE_SHARES = {"DEL": 0.5, "INS": 0.2, "DUP": 0.18, "INV": 0.12}
+TYPE_FRACTIONS = {"DEL": 0.5, "INS": 0.2, "DUP": 0.18, "INV": 0.12}
 SIZE_RANGES_BP = {"DEL": (60, 9000), "INS": (55, 400), "DUP": (250, 9000), "INV": (400, 7000)}
 REPEAT_BP = 300
 REPEAT_SPACING_BP = 5000
@@ -24,7 +27,7 @@ class Variant:
     sequence: str = ""
 
     @property
-    def end(self):
+    def end(self) -> int:
         return self.start + (0 if self.type == "INS" else self.size)
 
 
@@ -34,16 +37,16 @@ class Population:
     variants: list[Variant]
     haplotypes: dict[str, np.ndarray]  # By sample: whether each of two haplotypes has each variant.
 
-    def carried(self, sample):
+    def carried(self, sample: str) -> list[tuple[Variant, str]]:
         """Each variant that the sample has, with its genotype."""
         copies = self.haplotypes[sample].sum(axis=0)
         return [(variant, ("0/1", "1/1")[n - 1]) for variant, n in zip(self.variants, copies, strict=True) if n]
 
-    def base(self, variant):
+    def base(self, variant: Variant) -> str:
         return chr(self.reference[variant.chrom][variant.start - 1])
 
 
-def make_population(rng, contigs, samples, spacing_bp):
+def make_population(rng: Generator, contigs: Mapping[str, int], samples: Iterable[str], spacing_bp: int) -> Population:
     repeat = random_bases(rng, REPEAT_BP)
     reference = {name: _contig(rng, length, repeat) for name, length in contigs.items()}
     variants = [
@@ -55,23 +58,23 @@ def make_population(rng, contigs, samples, spacing_bp):
     return Population(reference, variants, {name: rng.random((2, len(variants))) < frequencies for name in samples})
 
 
-def random_variant(rng, chrom, start):
-    kind = str(rng.choice(list(TYPE_SHARES), p=list(TYPE_SHARES.values())))
+def random_variant(rng: Generator, chrom: str, start: int) -> Variant:
+    kind = str(rng.choice(list(TYPE_FRACTIONS), p=list(TYPE_FRACTIONS.values())))
     size = int(np.exp(rng.uniform(*np.log(SIZE_RANGES_BP[kind]))))
     return Variant(chrom, start, kind, size, random_bases(rng, size).tobytes().decode() if kind == "INS" else "")
 
 
-def random_bases(rng, length):
+def random_bases(rng: Generator, length: int) -> np.ndarray:
     return rng.choice(BASES, length, p=[0.29, 0.21, 0.21, 0.29])
 
 
-def write_reference(population, path):
+def write_reference(population: Population, path: Path) -> None:
     with path.open("w") as fasta:
         for name, bases in population.reference.items():
             print(f">{name}", *(bases[at : at + 60].decode() for at in range(0, len(bases), 60)), sep="\n", file=fasta)
 
 
-def write_truth(population, sample, path):
+def write_truth(population: Population, sample: str, path: Path) -> None:
     records = [
         vcf_record(population, variant, f"truth{number}", ".", "PASS", "", "GT", genotype)
         for number, (variant, genotype) in enumerate(population.carried(sample))
@@ -79,7 +82,7 @@ def write_truth(population, sample, path):
     path.write_text(vcf_header(population, sample, "simulation") + "".join(records))
 
 
-def vcf_header(population, sample, source):
+def vcf_header(population: Population, sample: str, source: str) -> str:
     contigs = "".join(f"##contig=<ID={name},length={len(bases)}>\n" for name, bases in population.reference.items())
     fields = f"""\
         ##INFO=<ID=SVTYPE,Number=1,Type=String,Description="Type of structural variant">
@@ -91,7 +94,17 @@ def vcf_header(population, sample, source):
     return f"##fileformat=VCFv4.2\n##source={source}\n{contigs}{textwrap.dedent(fields)}"
 
 
-def vcf_record(population, variant, name, qual, verdict, info, keys, values, alt=None):
+def vcf_record(
+    population: Population,
+    variant: Variant,
+    name: object,
+    qual: object,
+    verdict: str,
+    info: str,
+    keys: str,
+    values: str,
+    alt: str | None = None,
+) -> str:
     """A symbolic record, or a resolved one for an insertion of known sequence."""
     base = population.base(variant)
     alt = alt or (base + variant.sequence if variant.sequence else f"<{variant.type}>")
@@ -100,11 +113,11 @@ def vcf_record(population, variant, name, qual, verdict, info, keys, values, alt
     return columns(variant.chrom, variant.start, name, base, alt, qual, verdict, info, keys, values)
 
 
-def columns(*cells):
+def columns(*cells: object) -> str:
     return "\t".join(map(str, cells)) + "\n"
 
 
-def _contig(rng, length, repeat):
+def _contig(rng: Generator, length: int, repeat: np.ndarray) -> bytes:
     """Random sequence, strewn with diverged copies of one Alu-sized repeat."""
     bases = random_bases(rng, length)
     for start in rng.integers(length - REPEAT_BP, size=length // REPEAT_SPACING_BP):
