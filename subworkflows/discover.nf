@@ -5,8 +5,8 @@ include { FUSE } from '../modules/fuse'
 include { GATHER } from '../modules/gather'
 include { taskSheet ; withTruth ; withoutTruthFiles } from './sheet'
 
-def cohortParts(samples, samples_a_part) {
-    def parts = Math.min(24, Math.ceil(samples / samples_a_part) as Integer)
+def cohortParts(samples, samples_per_part) {
+    def parts = Math.min(24, Math.ceil(samples / samples_per_part) as Integer)
     (1..parts).collect { part -> [part, parts] }
 }
 
@@ -35,7 +35,7 @@ workflow DISCOVER {
     COHORT_PART(ch_parts, ch_fused, ch_reference, options.subMap(['missing']), ch_core)
     COHORT_JOIN(COHORT_PART.out.vcf.collect(sort: { vcf -> vcf.name }), ch_cohort_name, ch_core)
 
-    // A model is never scored on the samples that it was fitted to, and holding some out takes at least two.
+    // A model is never scored on the samples that it was trained on, so cross-validation needs at least two.
     ch_assessed = ch_samples
         .map { all -> withTruth(all) }
         .filter { some -> options.evaluation_rounds && some.size() >= (options.model ? 1 : 2) }

@@ -36,7 +36,7 @@ def checkSamples(samples, options) {
     }
     def trainable = options.model || samples.any { sample -> sample.files.truth }
     if (!trainable && (options.method != 'evidence' || options.known_sites)) {
-        error('--method and --known_sites apply to training, and the sheet has no truth. Add truth rows, or leave them out.')
+        error('--method and --known_sites apply to training, and the sheet has no truth set. Add truth rows, or leave them out.')
     }
     if (sequenced && !workflow.containerEngine && !workflow.profile.contains('awsbatch')) {
         log.warn('No container profile, such as -profile docker: the aligner and the callers must be on PATH.')

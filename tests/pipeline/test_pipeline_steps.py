@@ -57,14 +57,14 @@ def test_odd_names_get_distinct_plain_ids(tmp_path):
         ("C,delly", "'delly' needs both of the columns caller and vcf"),
         ("C,,,only.fq", "'only.fq' needs both of the columns fastq_1 and fastq_2"),
         ("C", "no file"),
-        ("C,truth,t.vcf", "has only truth"),
+        ("C,truth,t.vcf", "has only a truth set"),
         ("C,,,,,b.cram", "already on line 5"),
         ("C,,,same.fq,same.fq", "already on line 6"),
-        ("A,,,,,a.bam", "more reads than its BAM"),
-        ("b c,,,,,other.bam", "more reads than its BAM"),
+        ("A,,,,,a.bam", "already has reads"),
+        ("b c,,,,,other.bam", "already has reads"),
         ("A,truth,other.vcf", "already has a file for 'truth'"),
         ("A,delly,x.vcf,,,,male", "male here and female above"),
-        ("C,delly,x.vcf,,,,yes", "the sex is 'yes'"),
+        ("C,delly,x.vcf,,,,yes", "the sex 'yes'"),
     ],
 )
 def test_a_bad_row_is_refused_by_line(tmp_path, row, message):

@@ -12,15 +12,11 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from svweave.core.errors import InputError
+from svweave.core.ploidy import UNKNOWN_SEX, parse_sex
 from svweave.io.output import write_table
 from svweave.io.sheet import COLUMNS, TRUTH, caller_name, check_name, check_sample
 from svweave.io.tables import Row, read_rows
 
-SEXES = {
-    **dict.fromkeys(("female", "f", "xx", "2"), "female"),
-    **dict.fromkeys(("male", "m", "xy", "1"), "male"),
-    **dict.fromkeys(("", "unknown", "u", "na", "n/a", ".", "0")),
-}
 PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
 
@@ -51,7 +47,7 @@ def read_pipeline_sheet(path: Path) -> list[SheetSample]:
         if not name:
             raise InputError(f"{place}: 'sample' is empty. Fill it in on every row.")
         check_sample(place, name, spellings)
-        sample = samples.setdefault(name, SheetSample(name, _plain(name), row.line))
+        sample = samples.setdefault(name, SheetSample(name, _task_id(name), row.line))
         _set_sex(place, row, sample)
         if not any([_add_calls(place, row, sample), _add_reads(place, row, sample, reads)]):
             raise InputError(f"{place}: no file. Fill in the columns caller and vcf, or fastq_1 and fastq_2, or bam.")
@@ -61,7 +57,9 @@ def read_pipeline_sheet(path: Path) -> list[SheetSample]:
         sample.lanes.sort()
         if sample.files.keys() == {TRUTH} and not (sample.bam or sample.lanes):
             place = f"{path}, line {sample.line}"
-            raise InputError(f"{place}: sample '{sample.name}' has only truth. Add reads or calls, or check its name.")
+            raise InputError(
+                f"{place}: sample '{sample.name}' has only a truth set. Add reads or calls, or check its name."
+            )
     return sorted(samples.values(), key=lambda sample: sample.name)
 
 
@@ -77,20 +75,18 @@ def link_sheet(rows: Sequence[Sequence[str]], staged: Sequence[Path], sheet: Pat
     write_table(pl.DataFrame(cells, schema=COLUMNS, orient="row"), sheet)
 
 
-def _plain(name: str) -> str:
+def _task_id(name: str) -> str:
     if PLAIN_NAME.fullmatch(name):
         return name
     return "-".join([*re.findall("[A-Za-z0-9]+", name), hashlib.sha256(name.encode()).hexdigest()[:8]])
 
 
 def _set_sex(place: str, row: Row, sample: SheetSample) -> None:
-    text = row.cells.get("sex", "")
-    if text.lower() not in SEXES:
-        raise InputError(f"{place}: the sex is '{text}'. Write female or male, or leave it empty to have it inferred.")
-    sex = SEXES[text.lower()]
-    if sex and sample.sex and sex != sample.sex:
-        raise InputError(f"{place}: sample '{sample.name}' is {sex} here and {sample.sex} above. Mend one.")
-    sample.sex = sample.sex or sex
+    if (sex := parse_sex(row.cells.get("sex", ""), place)) == UNKNOWN_SEX:
+        return
+    if sample.sex not in (None, sex):
+        raise InputError(f"{place}: sample '{sample.name}' is {sex} here and {sample.sex} above. Correct one.")
+    sample.sex = sex
 
 
 def _both_or_neither(place: str, row: Row, columns: tuple[str, str]) -> list[str]:
@@ -120,7 +116,7 @@ def _add_reads(place: str, row: Row, sample: SheetSample, seen: dict[str, int]) 
         sample.lanes.append((Entry(lane[0], row.line), Entry(lane[1], row.line)))
     if len(alignments) + bool(sample.bam) + bool(sample.lanes) > 1:
         raise InputError(
-            f"{place}: sample '{sample.name}' has more reads than its BAM or CRAM. Give FASTQ lanes or one alignment, "
+            f"{place}: sample '{sample.name}' already has reads. Give FASTQ lanes or one BAM or CRAM, "
             "joining several with `samtools merge`."
         )
     if alignments:
