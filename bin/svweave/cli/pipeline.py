@@ -30,31 +30,6 @@ def link_sheet(out: Out) -> None:
     pipeline_sheet.link_sheet(rows, [Path(f"input{number + 1}") for number in range(len(rows))], out)
 
 
-def inspect(alignment: Path, sample: Sample, fasta: Fasta) -> None:
-    """Refuse an unusable BAM or CRAM, or print the repairs that it needs."""
-    from svweave.io.reference import Reference
-    from svweave.reads.alignments import needed_repairs
-
-    print(*needed_repairs(alignment, sample, Reference(fasta)))
-
-
-def qc(bam: Path, sample: Sample, fasta: Fasta, out: Out, sex: str | None = None, repairs: str = "") -> None:
-    """Measure an indexed BAM's depth, library and sex, and refuse one that the callers cannot use."""
-    from svweave.io.reference import Reference
-    from svweave.reads.alignments import sample_alignments
-    from svweave.reads.qc import assess
-
-    _write_json(assess(sample, sample_alignments(bam, sample, Reference(fasta)), sex, repairs.split()), out)
-
-
-def exclusion(bed: Path, fasta: Fasta, out: Out) -> None:
-    """Rewrite a BED file as callers need it: sorted, merged, and with the reference's contig names."""
-    from svweave.io.reference import Reference
-    from svweave.reads.exclusion import write_exclusion
-
-    write_exclusion(bed, Reference(fasta), out)
-
-
 def check_calls(files: list[Path], sample: Sample, skip_failed: bool = False) -> None:
     """Refuse a caller's output that cannot be read, or with --skip-failed print its name."""
     from svweave.callsets.call_files import read_calls
@@ -94,4 +69,4 @@ def _write_json(value: object, path: Path) -> None:
         partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
-COMMANDS = (read_sheet, link_sheet, inspect, qc, exclusion, check_calls, sites, add_genotypes)
+COMMANDS = (read_sheet, link_sheet, check_calls, sites, add_genotypes)
