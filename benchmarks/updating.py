@@ -20,8 +20,8 @@ from svweave.fusion.fusorsv.updating import add_results
 from svweave.fusion.profile import measure_profile
 from svweave.io.sheet import read_sheet
 from svweave.verify.candidates import EVENT_NAME
-from svweave.verify.lab_results import assays_of
 from svweave.verify.selection import select
+from svweave.verify.updating import assays_of
 
 ASSAYS = 500
 DRAWS = 5

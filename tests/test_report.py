@@ -13,9 +13,9 @@ from commands import refused, sv_weave
 from svweave.fusion.folder import read_fused
 from svweave.reads.qc import ReadQc
 from svweave.report import tables
+from svweave.report.contents import EVALUATION, Run, Tally, read_summaries, read_table
 from svweave.report.findings import findings
 from svweave.report.page import render
-from svweave.report.run import EVALUATION, Run, Tally, read_summaries, read_table
 from svweave.simulate.calls import write_calls
 
 SAMPLE, CALLER = "=<img src=x> & $a$", "<b>$x$"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from svweave.core.errors import InputError
 from svweave.verify.candidates import as_candidates
-from svweave.verify.draws import round_systematically, share_out
+from svweave.verify.draws import allocate, round_systematically
 from svweave.verify.limits import Limits
 from svweave.verify.selection import STRATEGIES, select
 from verification_data import as_text_rows, labelled_events, text_rows
@@ -41,7 +41,7 @@ def test_stated_probabilities_are_how_often_calls_are_drawn(strategy):
     candidates, rng, repeats = as_candidates(labelled_events(200)), np.random.default_rng(0), 300
     draws = [STRATEGIES[strategy](candidates, 60, rng) for _ in range(repeats)]
     drawn = np.bincount(np.concatenate([draw.chosen for draw in draws]), minlength=200) / repeats
-    assert np.abs(drawn - np.mean([draw.chances for draw in draws], axis=0)).max() < 0.11
+    assert np.abs(drawn - np.mean([draw.selection_probabilities for draw in draws], axis=0)).max() < 0.11
     assert drawn[candidates.overlap == 0].mean() > 0.02
 
 
@@ -75,7 +75,7 @@ def test_stratified_gives_each_stratum_its_share():
 
 def test_stratified_favours_uncertain_calls_and_leaves_out_none():
     candidates = as_candidates(EVENTS)
-    chances = STRATEGIES["stratified"](candidates, 200, np.random.default_rng(0)).chances
+    chances = STRATEGIES["stratified"](candidates, 200, np.random.default_rng(0)).selection_probabilities
     assert (
         chances[np.abs(candidates.probabilities - 0.5) < 0.2].mean()
         > 3 * chances[candidates.probabilities < 0.01].mean()
@@ -145,7 +145,7 @@ def test_shares_are_those_of_slow_pouring(pairs, total):
     for _ in range(60):
         level = (low + high) / 2
         low, high = (level, high) if np.minimum(level * weights, limits).sum() < total else (low, level)
-    shares = share_out(total, weights, limits)
+    shares = allocate(total, weights, limits)
     assert shares == pytest.approx(np.minimum(high * weights, limits))
     rounded = round_systematically(shares, np.random.default_rng(0))
     assert rounded.sum() == min(total, limits.sum())

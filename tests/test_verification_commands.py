@@ -5,11 +5,11 @@ import polars as pl
 import pytest
 
 from commands import refused, sv_weave
-from svweave.cli import verify as verification
 from svweave.core.errors import InputError
 from svweave.fusion.folder import read_fused
 from svweave.simulate.calls import write_calls
 from svweave.verify.estimation import estimate
+from svweave.verify.run import run_estimate, run_select
 from svweave.verify.targets import read_targets
 from svweave.verify.valection_text import read_caller_calls
 from verification_data import text_rows
@@ -56,7 +56,7 @@ def test_plain_output_is_the_calls_as_given(text, tmp_path):
 
 
 def test_a_sheet_survives_a_spreadsheet(text, tmp_path):
-    verification.select(text, 48, tmp_path / "targets.tsv")
+    run_select(text, 48, tmp_path / "targets.tsv")
     rows = read_sheet(tmp_path / "targets.tsv")
     assert not [cell for row in rows for cell in row.values() if cell.startswith(("=", "-", "@"))]
     rewritten = {"00123": "123", "1:100": "02:40:00", "1e5": "1.00E+05"}
@@ -77,14 +77,14 @@ def test_a_sheet_survives_a_spreadsheet(text, tmp_path):
 
 def test_a_call_that_ends_in_a_control_character_comes_back(tmp_path):
     (tmp_path / "calls.txt").write_text("a\tx\x1e\n")
-    verification.select(tmp_path / "calls.txt", 1, tmp_path / "targets.tsv")
+    run_select(tmp_path / "calls.txt", 1, tmp_path / "targets.tsv")
     assert read_targets(tmp_path / "targets.tsv")["call"].to_list() == ["x\x1e"]
 
 
 def test_known_calls_may_be_in_quotes(tmp_path):
     (tmp_path / "calls.txt").write_text('"a"\t"x"\n"a"\t"y"\n"a"\t"z"\n')
     (tmp_path / "known.txt").write_text('"x"\nz\n')
-    verification.select(tmp_path / "calls.txt", 3, tmp_path / "targets.tsv", known=tmp_path / "known.txt")
+    run_select(tmp_path / "calls.txt", 3, tmp_path / "targets.tsv", known=tmp_path / "known.txt")
     assert read_targets(tmp_path / "targets.tsv")["call"].to_list() == ["y"]
 
 
@@ -110,11 +110,11 @@ def test_a_list_stored_by_the_first_release(tmp_path):
     ],
 )
 def test_a_damaged_sheet_is_refused_by_line(text, tmp_path, column, cell, message):
-    verification.select(text, 10, tmp_path / "targets.tsv")
+    run_select(text, 10, tmp_path / "targets.tsv")
     rows = [row | {"result": "true"} for row in read_sheet(tmp_path / "targets.tsv")]
     rows[1] |= {column: cell, "target": ""}
     with pytest.raises(InputError, match=message):
-        verification.estimate([save_sheet(rows, tmp_path / "lab.tsv")], text, tmp_path / "estimates.tsv")
+        run_estimate([save_sheet(rows, tmp_path / "lab.tsv")], text, tmp_path / "estimates.tsv")
     assert not (tmp_path / "estimates.tsv").exists()
 
 
@@ -181,14 +181,14 @@ def test_from_fused_calls_to_the_lab_and_back(tmp_path):
     fused, first, second, out = (tmp_path / name for name in ("fused", "first.tsv", "second.tsv", "out.tsv"))
     sv_weave("fuse", tmp_path / "sheet.csv", "--outdir", fused)
     known = tmp_path / "sample1" / "truth.vcf"
-    verification.select(fused, 20, first, types=["del"], known=known)
-    verification.select(fused, 999, second, types=["del"], known=known, exclude=[first])
+    run_select(fused, 20, first, types=["del"], known=known)
+    run_select(fused, 999, second, types=["del"], known=known, exclude=[first])
     targets = pl.concat(map(read_targets, (first, second)))
     assert 20 < targets["call"].n_unique() == len(targets) < len(read_fused(fused).filter(type="DEL"))
     assert set(targets["accepted"]) == {True, False}
     for path in (first, second):
         save_sheet([row | {"result": row["accepted"]} for row in read_sheet(path)], path)
-    verification.estimate([second, first], fused, out)
+    run_estimate([second, first], fused, out)
     fusion = read_sheet(out)[-1]
     assert (fusion["caller"], int(fusion["calls"]), fusion["f1_low"]) == ("fusion", targets["accepted"].sum(), "1.0")
 

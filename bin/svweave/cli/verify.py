@@ -1,19 +1,11 @@
-"""Commands that go to the lab and back."""
+"""Commands that choose calls for the lab, design their assays and use the results."""
 
-import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from svweave.cli.options import Confident, Seed, Threads
-from svweave.core.errors import InputError
-from svweave.core.progress import progress
-from svweave.core.workers import worker_count
-
-if TYPE_CHECKING:
-    import polars as pl
 
 INPUT_HELP = "A folder written by `fuse`, or Valection's text: caller<TAB>call on each line."
 STRATEGY_HELP = (
@@ -44,27 +36,11 @@ def select(
     ] = False,
 ) -> None:
     """Choose which calls to verify, so that every caller's accuracy can be estimated."""
-    from svweave.verify import selection
-    from svweave.verify.limits import Limits
-    from svweave.verify.targets import write_targets
-    from svweave.verify.valection_text import write_call_names
+    from svweave.verify.run import run_select
 
-    selection.check_strategy(strategy)
-    limits = Limits(
-        types=tuple(sorted({name.strip().upper() for names in types or () for name in names.split(",")})),
-        min_size_bp=min_size,
-        max_size_bp=max_size,
-        samples=tuple(sorted(set(samples or ()))),
-        known=str(known.absolute()) if known else None,
+    run_select(
+        source, budget, out, strategy, seed, types or (), min_size, max_size, samples or (), known, exclude or (), plain
     )
-    earlier = _read_rounds(exclude) if exclude else None
-    targets = selection.select(_read_input(source), budget, strategy, seed, limits, _read_known(known, source), earlier)
-    if plain:
-        write_call_names(targets["call"], out)
-    else:
-        write_targets(targets, out)
-    shortfall = f", all there are for a budget of {budget}" if len(targets) < budget else ""
-    print(f"{out}: {len(targets)} targets{shortfall}.", file=sys.stderr)
 
 
 def primers(
@@ -79,31 +55,9 @@ def primers(
     threads: Threads = None,
 ) -> None:
     """Design PCR for deletions, insertions and inversions, and ddPCR for duplications, unique in the genome."""
-    threads = worker_count(threads)
-    import polars as pl
+    from svweave.verify.run import run_primers
 
-    from svweave.io.output import write_table
-    from svweave.io.reference import Reference
-    from svweave.verify.assays import ASSAY_COLUMNS, design_assays, order_sheet
-    from svweave.verify.genome import BWA_SUFFIXES, IndexedGenome, SnpFile, has_bwa_index
-    from svweave.verify.targets import read_targets
-
-    targets = read_targets(sheet, required=("call", "chrom", "start", "end", "type"))
-    reference = Reference(fasta)
-    if bwa_index and not has_bwa_index(bwa_index):
-        raise InputError(f"{bwa_index}: no BWA index. Give the path that its {', '.join(BWA_SUFFIXES)} files share.")
-    prefix = bwa_index or (fasta if has_bwa_index(fasta) else None)
-    if not prefix:
-        print(f"{fasta} has no BWA index. Building one for this run, an hour for a human genome.", file=sys.stderr)
-    genome = IndexedGenome(reference, prefix, SnpFile(snps, reference) if snps else None, threads)
-    designs = progress(design_assays(targets, genome), "Designing", len(targets))
-    assays = pl.concat([pl.DataFrame(schema=ASSAY_COLUMNS), *designs])
-    if order:
-        write_table(order_sheet(assays), order, separator=",")
-    write_table(assays, out)
-    print(
-        f"{out}: assays for {len(targets) - assays['assay'].null_count()} of {len(targets)} targets.", file=sys.stderr
-    )
+    run_primers(sheet, fasta, out, order, snps, bwa_index, threads)
 
 
 def estimate(
@@ -115,20 +69,9 @@ def estimate(
     ] = None,
 ) -> None:
     """Estimate precision, recall within the union and F1, with 95% intervals, from the lab's results."""
-    from svweave.verify import estimation
-    from svweave.verify.limits import Limits
+    from svweave.verify.run import run_estimate
 
-    targets = _read_rounds(sheets)
-    recorded = {Limits.decode(text).known for text in targets["limits"].drop_nulls().unique()} - {None}
-    if known and not recorded:
-        raise InputError(f"{sheets[0]}: its limits column names no known set. Restore it, or leave out --known.")
-    if recorded and not known and not (known := Path(min(map(str, recorded)))).exists():
-        raise InputError(
-            f"{sheets[0]}: drawn from calls absent from {known}, which is not there. Give it with --known."
-        )
-    estimates = estimation.estimate(_read_input(source), targets, _read_known(known, source))
-    _write_figures(estimates.table, out)
-    print(*estimates.notes, sep="\n", file=sys.stderr)
+    run_estimate(sheets, source, out, known)
 
 
 def plan(
@@ -152,76 +95,10 @@ def plan(
     replicates: Annotated[int, typer.Option(min=1, help="Draws for each strategy and budget.")] = 10,
     seed: Seed = 0,
 ) -> None:
-    """Replay selection and estimation on calls with truth or probabilities, to choose a budget."""
-    from svweave.verify import planning
-    from svweave.verify.plan_plot import check_plot_name, write_plan_plot
-    from svweave.verify.selection import STRATEGIES
+    """Simulate selection and estimation, to show the error that each budget and strategy would give."""
+    from svweave.verify.run import run_plan
 
-    if plot:
-        check_plot_name(plot)
-    if confident and not (truth and source.is_dir()):
-        raise InputError(f"{confident}: --confident applies to the --truth of fused calls. Leave it out.")
-    calls = _read_input(source)
-    labels = _read_truth(truth, confident, calls, source) if truth else None
-    trials = planning.replay(
-        calls, labels, strategies or list(STRATEGIES), budgets or planning.BUDGETS, replicates, seed
-    )
-    summary = planning.summarize(progress(trials, "Replaying", replicates))
-    if plot:
-        write_plan_plot(summary, plot)
-    _write_figures(summary, out)
-
-
-def _read_input(source: Path) -> "pl.DataFrame":
-    if source.is_dir():
-        from svweave.fusion.folder import read_fused
-
-        return read_fused(source)
-    from svweave.verify.valection_text import read_caller_calls
-
-    return read_caller_calls(source)
-
-
-def _read_known(path: Path | None, source: Path) -> "pl.DataFrame | None":
-    from svweave.verify.valection_text import read_call_names
-
-    if path is None or not source.is_dir():
-        return read_call_names(path) if path else None
-    from svweave.callsets.call_files import read_calls
-    from svweave.callsets.records import read_records
-
-    variants = read_calls([read_records(path, sites_only=True)])
-    return variants.filter(variants["passed"] & variants["dropped"].is_null())
-
-
-def _read_truth(path: Path, confident: Path | None, calls: "pl.DataFrame", source: Path) -> "pl.DataFrame":
-    from svweave.callsets.samples import Inputs, load_samples
-    from svweave.verify.planning import label_events
-    from svweave.verify.valection_text import read_call_names
-
-    if source.is_dir():
-        labels = label_events(calls, load_samples(path, Inputs.read(confident=confident)))
-    else:
-        labels = calls.select("call", true=calls["call"].is_in(read_call_names(path)["call"].implode()))
-    if not labels["true"].any():
-        raise InputError(f"{path}: none of the calls in {source} is true by it. Give the truth of those calls.")
-    return labels
-
-
-def _read_rounds(paths: Sequence[Path]) -> "pl.DataFrame":
-    import polars as pl
-
-    from svweave.verify.targets import read_targets
-
-    return pl.concat(map(read_targets, paths))
-
-
-def _write_figures(table: "pl.DataFrame", path: Path) -> None:
-    import polars as pl
-
-    from svweave.io.output import write_table
-
-    write_table(table.with_columns(pl.col(pl.Float64).round(6)), path)
+    run_plan(source, out, plot, truth, confident, budgets or (), strategies or (), replicates, seed)
 
 
 COMMANDS = (select, primers, estimate, plan)

@@ -1,4 +1,4 @@
-"""Repeated train/test splits. The truth that a round is scored on reaches neither its fit nor its fusion."""
+"""Repeated train/test splits. The truth that a round is scored on margins neither its fit nor its fusion."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ class Split:
 
 
 def draw_splits(
-    samples: Sequence[Sample], rounds: int, test_share: float, hold_out_contigs: bool, generator: np.random.Generator
+    samples: Sequence[Sample], rounds: int, test_fraction: float, hold_out_contigs: bool, generator: np.random.Generator
 ) -> Iterator[Split]:
     """With `hold_out_contigs`, the two sides also keep their truth on alternate contigs, swapped every round."""
     if len(samples) < 2:
@@ -30,7 +30,7 @@ def draw_splits(
         )
     contigs = _contigs_with_truth(samples) if hold_out_contigs else []
     for number in range(rounds):
-        split = _draw(samples, max(1, round(len(samples) * test_share)), generator)
+        split = _draw(samples, max(1, round(len(samples) * test_fraction)), generator)
         if contigs:
             training, test = contigs[number % 2 :: 2], contigs[1 - number % 2 :: 2]
             split = Split(_with_truth_on(training, split.training), _with_truth_on(test, split.test))

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from svweave.core.calls import SIZED_TYPES, TYPES
-from svweave.report.run import BINS_PER_DECADE, MEASURES, CohortSites
+from svweave.report.contents import BINS_PER_DECADE, MEASURES, CohortSites
 
 Arguments = ParamSpec("Arguments")
 
@@ -175,21 +175,21 @@ def calls_by_sample(samples: pl.DataFrame) -> Figure:
 def upset(groups: pl.DataFrame, callers: Sequence[str]) -> Figure:
     groups, heights = groups.head(MAX_BARS), (1.9, 0.6, 0.21 * len(callers))
     figure = Figure((WIDE, sum(heights) + 0.3))
-    bars, shares, dots = figure.subplots(3, sharex=True, height_ratios=heights)
+    bars, fractions, dots = figure.subplots(3, sharex=True, height_ratios=heights)
     places, accepted = np.arange(len(groups)), groups["accepted"].to_numpy()
     bars.bar_label(bars.bar(places, accepted, 0.7, color=ACCENT), fmt="{:,.0f}", fontsize=7, padding=2, color=MUTED)
     bars.margins(y=0.12)
     _count_axis(bars, "Accepted calls")
-    shares.bar(places, 1, 0.7, color=FAINT)
-    shares.bar(places, accepted / (accepted + groups["rejected"].to_numpy()), 0.7, color=ACCENT, alpha=0.55)
-    shares.set_yticks([0.5], ["Share accepted"])
+    fractions.bar(places, 1, 0.7, color=FAINT)
+    fractions.bar(places, accepted / (accepted + groups["rejected"].to_numpy()), 0.7, color=ACCENT, alpha=0.55)
+    fractions.set_yticks([0.5], ["Fraction accepted"])
     for place, members in enumerate(groups["callers"].to_list()):
         rows = [row for row, name in enumerate(callers) if name in members]
         dots.plot([place] * len(callers), range(len(callers)), "o", color=FAINT, markersize=7)
         dots.plot([place] * len(rows), rows, "o-", color=INK, markersize=7, linewidth=1.5)
     dots.set(xticks=[], xlim=(-0.6, max(len(groups), 8) - 0.4), ylim=(len(callers) - 0.5, -0.5))
     dots.set_yticks(range(len(callers)), _short(callers))
-    for axes in (shares, dots):
+    for axes in (fractions, dots):
         axes.grid(visible=False)
         axes.spines["bottom"].set_visible(False)
     return figure
@@ -252,12 +252,12 @@ def calibration(bins: pl.DataFrame) -> Figure:
     figure = Figure((HALF, 3.2))
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], "--", color=REJECTED, linewidth=1)
-    telling = bins.filter(pl.col("calls") >= MIN_CALIBRATION_CALLS)
-    for (kind,), own in telling.reverse().partition_by("type", as_dict=True).items():
+    filled = bins.filter(pl.col("calls") >= MIN_CALIBRATION_CALLS)
+    for (kind,), own in filled.reverse().partition_by("type", as_dict=True).items():
         colour = TYPE_COLOURS.get(kind, INK)
         axes.plot(own["mean_probability"], own["share_true"], color=colour, linewidth=2 if kind == "all" else 0.8)
         axes.scatter(own["mean_probability"], own["share_true"], 3 + 9 * own["calls"].log10(), colour, zorder=3)
-    axes.set(xlabel="Probability given", ylabel="Share that was true")
+    axes.set(xlabel="Probability given", ylabel="Fraction that was true")
     return figure
 
 

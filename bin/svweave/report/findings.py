@@ -8,7 +8,7 @@ import polars as pl
 
 from svweave.core.calls import TYPES
 from svweave.report import tables
-from svweave.report.run import Run
+from svweave.report.contents import Run
 
 Level = Literal["warning", "good", "note"]
 LEVELS = ("warning", "good", "note")
@@ -89,8 +89,8 @@ def _truth(run: Run) -> Iterator[Finding]:
         yield Finding("good", f"The fusion {verb} every single caller", detail, "truth")
     judged = tables.overall_scores(run.evaluation).filter(is_fusion, pl.col("type").is_in(scores["type"].to_list()))
     if poor := dict(judged.filter(pl.col("precision") < POOR_PRECISION)["type", "precision"].rows()):
-        shares = ", ".join(f"{share:.0%} for {kind}" for kind, share in poor.items())
-        detail = f"Precision is {shares}. The rest are false, or missing from the truth."
+        values = ", ".join(f"{value:.0%} for {kind}" for kind, value in poor.items())
+        detail = f"Precision is {values}. The rest are false, or missing from the truth."
         yield Finding("warning", f"Most accepted {', '.join(poor)} calls are not in the truth", detail, "truth")
 
 

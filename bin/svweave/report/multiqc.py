@@ -11,18 +11,18 @@ from svweave.core.calls import TYPES
 from svweave.io.output import staged_folder
 from svweave.report import tables
 from svweave.report.charts import TYPE_COLOURS
+from svweave.report.contents import MEASURES, Run
 from svweave.report.findings import findings
-from svweave.report.run import MEASURES, Run
 
 PARENT = {"parent_id": "sv_weave", "parent_name": "sv-weave", "parent_description": "Fused structural variant calls."}
 FILE_NAME = "sv_weave_{}_mqc.json"
-SHARE = {"min": 0, "max": 1, "format": "{:.2f}"}
+FRACTION = {"min": 0, "max": 1, "format": "{:.2f}"}
 COUNT = {"format": "{:,.0f}"}
 QC_HEADERS = {
     "depth": {"title": "Depth", "suffix": "x"},
-    "mapped_share": {"title": "Mapped", **SHARE},
-    "proper_pair_share": {"title": "Proper pairs", **SHARE},
-    "duplicate_share": {"title": "Duplicates", **SHARE},
+    "mapped_share": {"title": "Mapped", **FRACTION},
+    "proper_pair_share": {"title": "Proper pairs", **FRACTION},
+    "duplicate_share": {"title": "Duplicates", **FRACTION},
     "insert_size_bp": {"title": "Insert size", "suffix": " bp", **COUNT},
     "sex": {"title": "Sex"},
 }
@@ -42,7 +42,7 @@ def _sections(run: Run) -> dict[str, dict[str, Any]]:
     samples = tables.sample_table(run)
     general = {
         "accepted": {"title": "SVs", "description": "Accepted calls", **COUNT},
-        "expected_precision": {"title": "Expected precision", "description": "Their mean probability", **SHARE},
+        "expected_precision": {"title": "Expected precision", "description": "Their mean probability", **FRACTION},
     }
     items = "".join(f"<li><b>{escape(one.title)}.</b> {escape(one.detail)}</li>" for one in findings(run))
     records = {escape(one.name): {"kept": one.kept, **dict(one.dropped)} for one in tables.caller_totals(run)}
@@ -55,14 +55,14 @@ def _sections(run: Run) -> dict[str, dict[str, Any]]:
     }
     if run.qc:
         sections["qc"] = _table("Read QC", pl.DataFrame(run.qc)["sample", *QC_HEADERS], QC_HEADERS)
-    measures = {name: {"title": name.capitalize(), **SHARE} for name in MEASURES}
+    measures = {name: {"title": name.capitalize(), **FRACTION} for name in MEASURES}
     if run.evaluation is not None:
         scores = tables.overall_scores(run.evaluation).select(
             pl.format("{} {}", "type", "name").alias("calls"), *MEASURES
         )
         sections["truth"] = _table("Accuracy against truth", scores, measures)
     if run.estimates is not None:
-        headers = measures | {"recall": {"title": "Recall among candidates", **SHARE}}
+        headers = measures | {"recall": {"title": "Recall among candidates", **FRACTION}}
         sections["lab"] = _table("Estimates from the lab", run.estimates["caller", *MEASURES], headers)
     return sections
 

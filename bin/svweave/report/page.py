@@ -10,8 +10,8 @@ import polars as pl
 from svweave import __version__
 from svweave.core.calls import TYPES
 from svweave.report import charts, tables
+from svweave.report.contents import Run
 from svweave.report.findings import counted, findings
-from svweave.report.run import Run
 
 MAX_TARGET_ROWS = 500
 

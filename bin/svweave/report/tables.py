@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from svweave.core.calls import TYPES
-from svweave.report.run import Run
+from svweave.report.contents import Run
 
-# A sample's count of one type is unusual when it is this far from the median, both in deviations and as a share.
-OUTLIER_DEVIATIONS, OUTLIER_SHARE, MIN_SAMPLES_FOR_OUTLIERS = 5, 0.25, 5
+# A sample's count of one type is unusual when it is this far from the median, both in deviations and as a fraction.
+OUTLIER_DEVIATIONS, OUTLIER_FRACTION, MIN_SAMPLES_FOR_OUTLIERS = 5, 0.25, 5
 MAD_TO_DEVIATION = 1.4826
 
 
@@ -46,7 +46,7 @@ def _is_outlier(count: pl.Expr) -> pl.Expr:
     away = (count - count.median()).abs()
     # Counts vary by their square root even when samples are alike.
     deviation = pl.max_horizontal(MAD_TO_DEVIATION * away.median(), (count.median() + 1).sqrt())
-    limit = pl.max_horizontal(OUTLIER_DEVIATIONS * deviation, OUTLIER_SHARE * count.median())
+    limit = pl.max_horizontal(OUTLIER_DEVIATIONS * deviation, OUTLIER_FRACTION * count.median())
     return (away > limit) & (pl.len() >= MIN_SAMPLES_FOR_OUTLIERS)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from svweave.core.contigs import contig_key
+from svweave.core.contig_names import aliases
 from svweave.core.errors import InputError
 from svweave.verify.oligos import (
     DROPLET_PRODUCT_BP,
@@ -107,7 +107,7 @@ def order_sheet(assays: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sites(targets: pl.DataFrame, genome: Genome) -> list[Site]:
-    spellings = {contig_key(name): name for name in genome.contigs} | {name: name for name in genome.contigs}
+    spellings = aliases(targets["chrom"].drop_nulls().unique(), genome.contigs)
     sites = []
     for index, (chrom, start, end, kind, size) in enumerate(
         targets.select("chrom", "start", "end", "type", "size").rows()
@@ -115,7 +115,7 @@ def _sites(targets: pl.DataFrame, genome: Genome) -> list[Site]:
         where = place(targets[index])
         if None in (chrom, start, end, kind) or start < 0 or end < start + (kind in ("DEL", "DUP", "INV")):
             raise InputError(f"{where}needs a chrom, a type such as DEL, and a start and later end in plain digits.")
-        name = spellings.get(chrom) or spellings.get(contig_key(chrom))
+        name = spellings.get(chrom)
         if name is None or end > (genome.contigs[name] or 0):
             raise InputError(
                 f"{where}{chrom}:{start}-{end} is not in the reference. Give the one the calls were made on."

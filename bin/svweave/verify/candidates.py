@@ -83,26 +83,26 @@ class Candidates:
     def agreement(self) -> Floats:
         """A rough probability from who made the call.
 
-        A caller lends more if others often second its calls. So does one that makes few, which may be a specialist.
+        A caller counts for more if others often confirm its calls. So does a specialist, which makes few.
         """
         sizes = self.made.sum(0) + 2
-        seconded = (self.made.T @ (self.overlap > 1).astype(float) + 1) / sizes
-        sparing = np.minimum(0.06 * (np.median(sizes) / sizes) ** 2, 1) if len(sizes) else sizes
-        return np.minimum(1 - 0.97 * np.exp(self.made @ np.log1p(-0.5 * np.maximum(seconded**2, sparing))), 0.95)
+        confirmed = (self.made.T @ (self.overlap > 1).astype(float) + 1) / sizes
+        selective = np.minimum(0.06 * (np.median(sizes) / sizes) ** 2, 1) if len(sizes) else sizes
+        return np.minimum(1 - 0.97 * np.exp(self.made @ np.log1p(-0.5 * np.maximum(confirmed**2, selective))), 0.95)
 
     @cached_property
-    def guesses(self) -> Floats:
+    def priors(self) -> Floats:
         """The chance that each candidate is true, before any assay. Never certain, since no model is."""
         return np.where(np.isnan(self.probabilities), self.agreement, self.probabilities).clip(0.002, 0.98)
 
     @cached_property
     def strata(self) -> Ints:
-        """A number for each stratum, rising by kind, then group, size and guess, so that neighbours are alike."""
+        """A number for each stratum, rising by kind, then group, size and prior, so that neighbours are alike."""
         agreement = np.zeros(self.groups.max() + 1)
         agreement[self.groups] = self.agreement
         group_ranks = np.argsort(np.argsort(agreement, kind="stable"))[self.groups]
         cells = (self.kinds * len(agreement) + group_ranks) * (len(SIZE_EDGES_BP) + 1) + self.size_bins
-        return np.unique(cells + self.guesses, return_inverse=True)[1]
+        return np.unique(cells + self.priors, return_inverse=True)[1]
 
     def made_with(self, members: Flags) -> sparse.csr_array:
         """`made`, with one more call set."""
@@ -131,16 +131,16 @@ def as_candidates(calls: pl.DataFrame) -> Candidates:
         table = calls.select(EVENT_NAME, *SITE_COLUMNS, "accepted", "probability", "pass_callers").sort("call")
         if len(repeated := table.filter(pl.col("call").is_duplicated())):
             raise InputError(f"two fused calls are named '{repeated['call'][0]}'. Each needs its own ID.")
-        makers = table["pass_callers"].fill_null([])
+        called_by = table["pass_callers"].fill_null([])
     else:
         table = calls.group_by("call").agg(pass_callers="caller").sort("call")
-        makers = table["pass_callers"]
-    names = makers.explode(empty_as_null=False).cast(pl.Categorical)
+        called_by = table["pass_callers"]
+    names = called_by.explode(empty_as_null=False).cast(pl.Categorical)
     callers = tuple(sorted(names.unique()))
     if FUSION in callers and "accepted" in table.columns:
         raise InputError(f"a caller is named '{FUSION}', which is the name of the fused call set. Rename it.")
     columns = names.cast(pl.Enum(callers)).to_physical().to_numpy().astype(np.int32)
-    bounds = np.r_[0, makers.list.len().cum_sum().to_numpy()].astype(np.int32)
+    bounds = np.r_[0, called_by.list.len().cum_sum().to_numpy()].astype(np.int32)
     made = sparse.csr_array((np.ones(len(columns), bool), columns, bounds), shape=(len(table), len(callers)))
     made.sum_duplicates()
     return Candidates(table.drop("pass_callers"), callers, made.astype(np.int8))

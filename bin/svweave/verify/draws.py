@@ -11,10 +11,10 @@ from svweave.verify.candidates import Floats
 @dataclass(frozen=True)
 class Draw:
     chosen: Ints  # Rows of the candidates.
-    chances: Floats  # Every candidate's selection probability.
+    selection_probabilities: Floats  # Of every candidate.
 
 
-def share_out(total: int, weights: Floats, limits: Floats) -> Floats:
+def allocate(total: int, weights: Floats, limits: Floats) -> Floats:
     """Split `total` in proportion to positive `weights`; what one cannot take goes to the rest, in proportion."""
     if total >= limits.sum():
         return limits

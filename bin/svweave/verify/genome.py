@@ -1,5 +1,6 @@
 """The reference as primer design sees it: bases with known SNPs hidden, and a BWA index to find where oligos bind."""
 
+import logging
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ import pybwa
 import pysam
 
 from svweave.core.calls import MIN_SIZE_BP
-from svweave.core.contigs import contig_key
+from svweave.core.contig_names import aliases
 from svweave.core.errors import InputError
 from svweave.io.reference import Reference
 from svweave.verify.oligos import Binding, Bindings
@@ -22,9 +23,16 @@ MAX_MISMATCHES = 2
 MAX_BINDINGS = 200  # An oligo with more lies in a repeat.
 _BASES = bytes(base if base in b"ACGT" else ord("N") for base in bytes(range(256)).upper())
 
+logger = logging.getLogger(__name__)
 
-def has_bwa_index(prefix: Path) -> bool:
-    return all(Path(f"{prefix}{suffix}").is_file() for suffix in BWA_SUFFIXES)
+
+def find_bwa_index(given: Path | None, fasta: Path) -> Path | None:
+    if all(Path(f"{given or fasta}{suffix}").is_file() for suffix in BWA_SUFFIXES):
+        return given or fasta
+    if given:
+        raise InputError(f"{given}: no BWA index. Give the path that its {', '.join(BWA_SUFFIXES)} files share.")
+    logger.info(f"{fasta} has no BWA index. Building one for this run, an hour for a human genome.")
+    return None
 
 
 class SnpFile:
@@ -37,12 +45,13 @@ class SnpFile:
             self._file = pysam.VariantFile(str(path), drop_samples=True)
             if self._file.index is None:
                 self._loaded = {name: np.unique(bases) for name, bases in self._touched(self._file).items()}
-        self._names = {contig_key(name): name for name in map(str, self._file.index or self._loaded)}
-        if self._names and self._names.keys().isdisjoint(map(contig_key, reference.contigs)):
+        own = set(map(str, self._file.index or self._loaded))
+        self._names = aliases(reference.contigs, own)
+        if own and not self._names:
             raise InputError(f"{path}: none of its contigs is in {reference.path}. Give SNPs for the same reference.")
 
     def positions(self, chrom: str, start: int, end: int) -> list[int]:
-        if (name := self._names.get(contig_key(chrom))) is None:
+        if (name := self._names.get(chrom)) is None:
             return []
         if name in self._loaded:
             return self._loaded[name][slice(*self._loaded[name].searchsorted([start, end]))].tolist()

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from svweave.core.calls import TYPES
-from svweave.core.contigs import contig_key
+from svweave.core.contig_names import aliases, respell
 from svweave.core.errors import InputError
-from svweave.core.matching import truth_pairs
+from svweave.core.matching import is_true
 from svweave.verify.candidates import Candidates, Flags
 
 
@@ -43,7 +43,7 @@ def within(candidates: Candidates, limits: Limits, known: pl.DataFrame | None) -
         if known is None:
             raise InputError(f"the targets are limited to calls absent from {limits.known}. Give that known set.")
         by_position = candidates.fused and "chrom" in known.columns
-        keep &= ~(resembles(candidates.table, known) if by_position else candidates.among(known["call"]))
+        keep &= ~(_is_known(candidates.table, known) if by_position else candidates.among(known["call"]))
     return keep
 
 
@@ -68,17 +68,16 @@ def _one_of(column: str, wanted: tuple[str, ...], present: set[str]) -> pl.Expr:
     return pl.col(column).is_in(wanted)
 
 
-def resembles(events: pl.DataFrame, variants: pl.DataFrame) -> Flags:
-    """Which events match any of the variants, by the rule that matches calls with truth."""
-    keys = [{name: contig_key(name) for name in table["chrom"].unique()} for table in (events, variants)]
-    if all(keys) and set(keys[0].values()).isdisjoint(keys[1].values()):
+def _is_known(events: pl.DataFrame, known: pl.DataFrame) -> Flags:
+    """Which events match a known variant, by the rule for a true call."""
+    contigs = set(events["chrom"].unique())
+    if len(events) and len(known) and not aliases(known["chrom"].unique(), contigs):
         raise InputError(
-            f"the calls (on {min(keys[0])}, for one) and the known set (on {min(keys[1])}) share no contig. "
+            f"the calls (on {min(contigs)}, for one) and the known set (on {known['chrom'][0]}) share no contig. "
             "Give a set made on the same reference."
         )
-    events, variants = (table.with_columns(pl.col("chrom").replace(keys[0] | keys[1])) for table in (events, variants))
     found = np.zeros(len(events), bool)
     # One sample at a time, or a variant that many carry would crowd the known one out of the search's window.
     for own in events.with_row_index("row").partition_by("sample"):
-        found[own["row"].to_numpy()[truth_pairs(own, variants).first]] = True
+        found[own["row"].to_numpy()] = is_true(own, respell(known, set(own["chrom"].unique())))
     return found

@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 
 from svweave.core.calls import Sample
-from svweave.core.contigs import contig_key
+from svweave.core.contig_names import respell
 from svweave.core.errors import InputError
-from svweave.core.matching import assessed
+from svweave.core.matching import assessed, is_true
 from svweave.verify.accuracy import MEASURES, accuracy, measures
 from svweave.verify.candidates import EVENT_NAME, Candidates, Flags, Floats, as_candidates
-from svweave.verify.limits import resembles
 from svweave.verify.selection import STRATEGIES, check_strategy
 from svweave.verify.valection import valection_scores
 from svweave.verify.working_model import WorkingModel
@@ -23,13 +22,9 @@ def label_events(events: pl.DataFrame, samples: Iterable[Sample]) -> pl.DataFram
     """`call` and `true` for the fused events that these samples' truth can judge."""
     labels = [pl.DataFrame(schema={"call": pl.String, "true": pl.Boolean})]
     for sample in samples:
-        own = events.filter(pl.col("sample") == sample.name)
+        own = respell(events.filter(sample=sample.name), sample.contigs)
         if sample.truth is not None and len(own):
-            spellings = {contig_key(name): name for name in sample.contigs}
-            own = own.with_columns(
-                pl.col("chrom").replace({name: spellings.get(contig_key(name), name) for name in own["chrom"].unique()})
-            )
-            labels.append(own.select(EVENT_NAME, true=resembles(own, sample.truth)).filter(assessed(own, sample)))
+            labels.append(own.select(EVENT_NAME, true=is_true(own, sample.truth)).filter(assessed(own, sample)))
     return pl.concat(labels)
 
 
@@ -104,6 +99,6 @@ def _trial(
     true = measures(population.call_sets.sum(0), found, labels.sum() - found)
     return {
         **{f"true_{name}": values for name, values in zip(MEASURES, true, strict=True)},
-        **accuracy(population, model, rows, results, 1 / draw.chances[rows]),
+        **accuracy(population, model, rows, results, 1 / draw.selection_probabilities[rows]),
         **valection_scores(population, rows, results),
     }

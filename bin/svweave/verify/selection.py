@@ -54,7 +54,7 @@ def select(
         draw = STRATEGIES[strategy](candidates.where(eligible), min(budget, len(rows)), rng)
         # In random order, a list that the lab works down only part of is still a fair draw.
         chosen = rng.permutation(draw.chosen)
-        rows, chances = rows[chosen], draw.chances[chosen] if budget < len(rows) else np.ones(len(rows))
+        rows, chances = rows[chosen], draw.selection_probabilities[chosen] if budget < len(rows) else np.ones(len(rows))
     return _describe(candidates, rows).with_columns(
         selection_probability=pl.Series(chances).round_sig_figs(6),
         strategy=pl.lit(strategy),
@@ -97,9 +97,9 @@ def _label(row_column: str) -> pl.Expr:
 
 
 def _describe(candidates: Candidates, rows: Ints) -> pl.DataFrame:
-    makers = candidates.made[rows].tolil().rows
+    called_by = candidates.made[rows].tolil().rows
     callers = pl.Series(
-        [",".join(candidates.callers[column] for column in columns) for columns in makers], dtype=pl.String
+        [",".join(candidates.callers[column] for column in columns) for columns in called_by], dtype=pl.String
     )
     return (
         candidates.table[rows]

@@ -85,6 +85,10 @@ def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl
     )
 
 
+def read_rounds(paths: Sequence[Path]) -> pl.DataFrame:
+    return pl.concat(map(read_targets, paths))
+
+
 def _readable(valid: pl.Expr, column: str) -> pl.Expr:
     return valid.fill_null(False) | pl.col(column).is_null()
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from svweave.core.kernels.intervals import Ints
 from svweave.verify.candidates import Candidates, Flags, Floats, indicators
-from svweave.verify.draws import Draw, round_systematically, share_out
+from svweave.verify.draws import Draw, allocate, round_systematically
 
 Strategy = Callable[[Candidates, int, np.random.Generator], Draw]
 
@@ -20,7 +20,7 @@ def _random(candidates: Candidates, budget: int, rng: np.random.Generator) -> Dr
 def _by_overlap(power: int, candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
     """Each overlap level's share is proportional to a power of the level."""
     levels, level_of, sizes = np.unique(_levels(candidates), return_inverse=True, return_counts=True)
-    shares = share_out(budget, levels.astype(float) ** power, sizes.astype(float))
+    shares = allocate(budget, levels.astype(float) ** power, sizes.astype(float))
     members = np.split(np.argsort(level_of, kind="stable"), np.cumsum(sizes)[:-1])
     quotas = round_systematically(shares, rng)
     chosen = [rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)]
@@ -29,7 +29,7 @@ def _by_overlap(power: int, candidates: Candidates, budget: int, rng: np.random.
 
 def _equal_per_caller(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
     """Callers take turns, so none gains from coming first."""
-    urns = _Urns(_makers(candidates), rng)
+    urns = _Urns(_callers_of(candidates), rng)
     waiting = rng.permutation(len(urns.sizes)).tolist()
     while len(urns.chosen) < budget:
         waiting = [caller for caller in waiting if len(urns.chosen) < budget and urns.take(caller, 1)]
@@ -37,11 +37,11 @@ def _equal_per_caller(candidates: Candidates, budget: int, rng: np.random.Genera
 
 
 def _directed(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
-    makers = _makers(candidates)
-    width = makers.shape[1]
-    cell_of = np.repeat((width - _levels(candidates)) * width, np.diff(makers.indptr)) + makers.indices
+    called_by = _callers_of(candidates)
+    width = called_by.shape[1]
+    cell_of = np.repeat((width - _levels(candidates)) * width, np.diff(called_by.indptr)) + called_by.indices
     cells, urn_of = np.unique(cell_of, return_inverse=True)
-    urns = _Urns(sparse.csr_array((makers.data, urn_of.astype(np.int32), makers.indptr)), rng)
+    urns = _Urns(sparse.csr_array((called_by.data, urn_of.astype(np.int32), called_by.indptr)), rng)
     order = np.lexsort((urns.sizes, cells // width))
     rows = cells[order] // width
     # Empty cells lead their row, so those after a cell are the rest of its row and all of the rows below.
@@ -88,7 +88,7 @@ def _f1(precision: Floats, recall: Floats) -> Floats:
     return 2 * precision * recall / np.where(precision + recall == 0, 1, precision + recall)
 
 
-def _makers(candidates: Candidates) -> sparse.csr_array:
+def _callers_of(candidates: Candidates) -> sparse.csr_array:
     """The paper has no candidate that every caller filtered out. Those count as the calls of one more caller."""
     unclaimed = candidates.overlap == 0
     return candidates.made_with(unclaimed) if unclaimed.any() else candidates.made

@@ -48,9 +48,9 @@ def read_call_names(path: Path) -> pl.DataFrame:
     return _lines(path).select(call=call.append(call.str.extract('^"(.*)"$').drop_nulls())).collect()
 
 
-def write_call_names(calls: pl.Series, path: Path) -> None:
+def write_call_names(targets: pl.DataFrame, path: Path) -> None:
     with staged(path) as partial:
-        partial.write_text("".join(f"{call}\n" for call in calls), encoding="utf-8")
+        partial.write_text("".join(f"{call}\n" for call in targets["call"]), encoding="utf-8")
 
 
 def _without_header(path: Path, calls: pl.DataFrame) -> pl.DataFrame:

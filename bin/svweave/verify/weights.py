@@ -51,7 +51,9 @@ def recovered_weights(candidates: Candidates, drawn: Ints, answered: Ints) -> tu
     is_drawn[drawn] = True
     fits = {}
     for name, strategy in STRATEGIES.items():
-        chances = strategy(candidates, len(drawn), np.random.default_rng(0)).chances.clip(1e-9, 1 - 1e-9)
+        chances = strategy(candidates, len(drawn), np.random.default_rng(0)).selection_probabilities.clip(
+            1e-9, 1 - 1e-9
+        )
         fits[name] = np.log(np.where(is_drawn, chances, 1 - chances)).sum(), chances
     best = max(fits, key=lambda name: fits[name][0])
     chances = fits[best][1]

@@ -13,7 +13,7 @@ from svweave.core.kernels.logistic import expit
 from svweave.verify.candidates import Candidates, Flags, Floats, indicators
 
 MAX_TERMS = 400  # Those that touch most candidates are kept, which bounds the time for any number of callers.
-# Prior standard deviations, in log odds: of a shift of all the guesses, and of a change in their slope.
+# Prior standard deviations, in log odds: of a shift of all the priors, and of a change in their slope.
 COMMON_SPREADS = (1.5, 0.4)
 # The spread of the other effects is learnt, starting from a value that counts as a few effects already seen.
 EFFECT_SPREAD, EFFECT_SPREAD_COUNT = 1.4, 3
@@ -29,10 +29,10 @@ class Fit:
 
 
 class WorkingModel:
-    """The candidates' guesses, with effects of call sets, their combinations, overlap, type and size."""
+    """The candidates' priors, with effects of call sets, their combinations, overlap, type and size."""
 
     def __init__(self, candidates: Candidates) -> None:
-        self._offsets = np.log(candidates.guesses / (1 - candidates.guesses))
+        self._offsets = np.log(candidates.priors / (1 - candidates.priors))
         kinds, sizes, groups = candidates.kinds, candidates.size_bins, candidates.groups
         details = [indicators(candidates.overlap)]
         if kinds.any():
