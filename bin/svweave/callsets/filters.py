@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from svweave.core.calls import GENOTYPES, MIN_SIZE_BP, Strands
+from svweave.core.calls import GENOTYPES, MIN_SIZE_BP, OTHER_SIDE, Strands
 from svweave.core.contig_names import respell
 from svweave.core.kernels.intervals import Ints
 from svweave.core.kernels.pairs import claim_neighbours, rank_by
@@ -66,16 +66,8 @@ def _orient_translocations(table: pl.DataFrame, contigs: Mapping[str, int | None
     """Describe each translocation from the side on the earlier contig, so that its two mates agree."""
     order = pl.Enum(list(contigs))
     flip = pl.col("mate_chrom").cast(order, strict=False) < pl.col("chrom").cast(order, strict=False)
-    flipped = {
-        "chrom": pl.col("mate_chrom"),
-        "mate_chrom": pl.col("chrom"),
-        "start": pl.col("mate_pos"),
-        "end": pl.col("mate_pos"),
-        "mate_pos": pl.col("start"),
-        "strands": pl.col("strands").replace({"+-": "-+", "-+": "+-"}),
-    }
     return table.with_columns(flip=flip).select(
-        pl.when("flip").then(flipped[name]).otherwise(name).alias(name) if name in flipped else name
+        pl.when("flip").then(OTHER_SIDE[name]).otherwise(name).alias(name) if name in OTHER_SIDE else name
         for name in table.columns
     )
 

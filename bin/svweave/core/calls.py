@@ -48,6 +48,16 @@ CALL_COLUMNS = pl.Schema(
     }
 )
 
+# A translocation as its other breakend describes it.
+OTHER_SIDE = {
+    "chrom": pl.col("mate_chrom"),
+    "mate_chrom": pl.col("chrom"),
+    "start": pl.col("mate_pos"),
+    "end": pl.col("mate_pos"),
+    "mate_pos": pl.col("start"),
+    "strands": pl.col("strands").replace({"+-": "-+", "-+": "+-"}),
+}
+
 REGION_COLUMNS = pl.Schema({"chrom": pl.String(), "start": pl.Int64(), "end": pl.Int64()})
 
 
