@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svweave.cohort.merge import CARRIER_COLUMNS, MergeSettings, merge_cohort
-from svweave.core.kernels.centres import Places, nearest_centres
+from svweave.core.kernels.centres import SearchWindows, nearest_centres
 
 SETTINGS = MergeSettings(min_overlap=0.7, max_distance_bp=200)
 
@@ -101,7 +101,7 @@ def test_a_pile_costs_one_look_at_each_item():
         looks.append(len(others))
         return np.full(len(others), 0.5)
 
-    centres, _ = nearest_centres(Places(zeros, zeros, np.arange(count), zeros + count), distance)
+    centres, _ = nearest_centres(SearchWindows(zeros, zeros, np.arange(count), zeros + count), distance)
     assert (sum(looks), set(centres)) == (count, {0})
 
 

@@ -1,22 +1,12 @@
 """Commands on samples as a cohort."""
 
-import re
-import sys
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from svweave.cli import options
-from svweave.core.errors import InputError
-from svweave.core.progress import progress
-
-if TYPE_CHECKING:
-    from svweave.cohort.inputs import SampleFile
 
 CohortOut = Annotated[Path, typer.Option("--out", metavar="COHORT.vcf.gz")]
 
@@ -40,71 +30,25 @@ def cohort(
     max_distance: Annotated[
         int, typer.Option(min=1, max=100_000, metavar="BP", help="From the site, for insertions and translocations.")
     ] = 200,
-    part: Annotated[str | None, typer.Option(metavar="I/N", help="Write one share of the contigs.")] = None,
+    part: Annotated[str | None, typer.Option(metavar="I/N", help="Write only part I of N of the contigs.")] = None,
     trace: Annotated[Path | None, typer.Option(metavar="TRACE.tsv", help="List what became of each record.")] = None,
     threads: options.Threads = None,
 ) -> None:
     """Merge samples' PASS calls into one genotyped VCF."""
-    from svweave.core.workers import in_threads, worker_count
+    from svweave.cohort.run import run_cohort
 
-    workers = worker_count(threads)
-    from svweave.cohort import inputs as cohort_inputs
-    from svweave.cohort import vcf as cohort_vcf
-    from svweave.cohort.merge import MergeSettings, merge_cohort
-    from svweave.cohort.trace import Trace
-    from svweave.io import vcf_writer
-    from svweave.io.output import staged
-    from svweave.io.reference import Reference
-    from svweave.io.scratch import scratch_in
-
-    vcf_writer.check_vcf_name(out)
-    share, settings = _parse_part(part) if part else None, MergeSettings(min_overlap, max_distance)
-    paths = cohort_inputs.list_inputs(vcfs or [], listing)
-    from svweave.io.guard import protect
-
-    protect(paths)
-    reference = Reference(fasta) if fasta else None
-    with ExitStack() as stack:
-        tracer = Trace(stack.enter_context(stack.enter_context(staged(trace)).open("wb"))) if trace else None
-        partial = stack.enter_context(staged(out))
-        groups = cohort_inputs.in_batches(paths)
-        batches = in_threads(lambda group: cohort_inputs.read_batch(group, reference, bool(trace)), groups, workers)
-        calls = cohort_inputs.CohortCalls(
-            progress(tracer.with_dropped(batches) if tracer else batches, "Reading samples", len(groups)),
-            stack.enter_context(scratch_in(partial.parent)),
-            reference,
-        )
-        runs, sites = calls.runs(*share or (1, 1)), 0
-        write = stack.enter_context(vcf_writer.indexed_vcf(partial, calls.last_position))
-        write(cohort_vcf.cohort_header(calls, settings, missing, share))
-        # One worker merges while this thread writes. More would each hold a contig in memory.
-        merging = in_threads(lambda run: merge_cohort(calls.read(run), settings), runs, 1)
-        for merged in progress(merging, "Merging contigs", len(runs)):
-            for chunk in cohort_vcf.cohort_text(merged, calls, missing, reference):
-                write(chunk)
-            if tracer:
-                tracer.add_carriers(merged, calls.samples)
-            sites += len(merged.sites)
-    _print_counts(calls.samples)
-    print(f"Wrote {sites:,} sites of {len(calls.samples):,} samples to {out}.", file=sys.stderr)
-
-
-def _parse_part(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise InputError(f"--part {text}: give a part and the number of parts, from 1/N to N/N.")
-    return int(found[1]), int(found[2])
-
-
-def _print_counts(samples: Sequence["SampleFile"]) -> None:
-    from svweave.cohort.inputs import describe_counts
-
-    total: Counter[str | None] = Counter()
-    for file in samples:
-        total.update(file.counts)
-        if file.counts and None not in file.counts:
-            print(f"Warning: {file.path} has no call left ({describe_counts(file.counts)}).", file=sys.stderr)
-    print(f"Records: {describe_counts(total)}.", file=sys.stderr)
+    run_cohort(
+        vcfs or [],
+        out,
+        listing=listing,
+        fasta=fasta,
+        missing=missing,
+        min_overlap=min_overlap,
+        max_distance=max_distance,
+        part=part,
+        trace=trace,
+        threads=threads,
+    )
 
 
 def cohort_join(
@@ -112,13 +56,9 @@ def cohort_join(
     out: CohortOut,
 ) -> None:
     """Join the parts of a cohort that was spread over tasks."""
-    from svweave.cohort.vcf import join_parts
-    from svweave.io.output import staged
-    from svweave.io.vcf_writer import check_vcf_name
+    from svweave.cohort.run import run_cohort_join
 
-    check_vcf_name(out)
-    with staged(out) as partial:
-        join_parts(parts, partial)
+    run_cohort_join(parts, out)
 
 
 def liftover(
@@ -128,29 +68,9 @@ def liftover(
     out: Annotated[Path, typer.Option(metavar="OUT.vcf.gz", help="What cannot move goes to OUT.unlifted.vcf.gz.")],
 ) -> None:
     """Move a cohort VCF to another genome build."""
-    from svweave.cohort import lifted
-    from svweave.cohort.liftover import lift
-    from svweave.cohort.vcf import read_sites
-    from svweave.io.output import staged
-    from svweave.io.reference import Reference
-    from svweave.io.scratch import scratch_in
-    from svweave.io.vcf_writer import check_vcf_name
+    from svweave.cohort.run import run_liftover
 
-    check_vcf_name(out)
-    rest = out.with_name(out.name.removesuffix(".vcf.gz") + ".unlifted.vcf.gz")
-    from svweave.io.guard import check_output
-
-    check_output(rest)
-    reference, blocks = Reference(fasta), []
-    with staged(out) as partial, scratch_in(partial.parent) as scratch:
-        sites = read_sites(vcf, lambda genotypes: blocks.append(scratch.put(genotypes)))
-        moved = lift(sites.table, lifted.read_chain(chain, sites.contigs, reference))
-        lifted.write_lifted(partial, sites, moved, lambda record: scratch.get(blocks[record]), reference)
-        lifted.write_unlifted(partial.with_name(rest.name), sites, moved, lambda record: scratch.get(blocks[record]))
-    failures = Counter(moved["failure"].drop_nulls().sort())
-    print(f"Lifted {len(moved) - failures.total():,} of {len(moved):,} records.", file=sys.stderr)
-    if failures:
-        print(f"{rest} has the others: {', '.join(f'{n:,} {why}' for why, n in failures.items())}.", file=sys.stderr)
+    run_liftover(vcf, chain, fasta, out)
 
 
 def import_fusorsv(
@@ -158,15 +78,9 @@ def import_fusorsv(
     out: Annotated[Path, typer.Option(metavar="SHEET.csv")],
 ) -> None:
     """Write a sample sheet for a FusorSV input folder."""
-    from svweave.io.fusorsv_folder import folder_as_sheet
-    from svweave.io.output import write_table
+    from svweave.io.fusorsv_folder import run_import_fusorsv
 
-    rows, notes = folder_as_sheet(folder, out)
-    from svweave.io.guard import protect
-
-    protect(out.parent / path for path in rows["vcf"])
-    write_table(rows, out, separator=",")
-    print(*notes, f"Listed {len(rows):,} files of {rows['sample'].n_unique():,} samples.", sep="\n", file=sys.stderr)
+    run_import_fusorsv(folder, out)
 
 
 COMMANDS = (cohort, cohort_join, liftover, import_fusorsv)

@@ -1,5 +1,6 @@
 """A cohort's single-sample files: read in batches, set aside on disk, and handed back a few contigs at a time."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ from svweave.core.contig_names import Contigs, agree_on_contigs, respell, used_c
 from svweave.core.contigs import contig_key, natural_order
 from svweave.core.errors import InputError
 from svweave.fusion.folder import fused_vcfs
+from svweave.io.guard import protect
 from svweave.io.reference import Reference
 from svweave.io.scratch import Block, Scratch
 from svweave.io.tables import read_text
@@ -26,6 +28,8 @@ NOT_PASS = "not PASS, or genotyped 0/0"
 BATCH_BYTES = 8 << 20
 BATCH_FILES = 200
 RUN_CALLS = 100_000
+
+logger = logging.getLogger(__name__)
 
 
 def list_inputs(arguments: Sequence[Path], listing: Path | None) -> list[Path]:
@@ -38,6 +42,7 @@ def list_inputs(arguments: Sequence[Path], listing: Path | None) -> list[Path]:
             named.append(path)
     if not named:
         raise InputError("no input. Name the samples' VCFs, a folder that `fuse` wrote, or a --list of paths.")
+    protect(named)
     return sorted(file for path in named for file in (fused_vcfs(path) if path.is_dir() else [path]))
 
 
@@ -83,7 +88,7 @@ def read_batch(paths: Sequence[Path], reference: Reference | None, with_lines: b
     small = (pl.col("dropped") == filters.TOO_SMALL) & (pl.col("size") > 0)
     table = table.with_columns(dropped=pl.when(small).then(None).otherwise("dropped"))
 
-    # Not even a tie between repeats may turn on an ID.
+    # IDs must not decide which of a file's duplicate records is kept.
     kept = table.filter(pl.col("dropped").is_null()).with_columns(id=pl.lit("."))
     calls, call_of_row = filters.one_vote(kept, keys)
     calls = calls.with_columns(sample="source", probability=number(info_text("PROB")), callers=info_text("CALLERS"))
@@ -118,7 +123,7 @@ def _read_passing(paths: Sequence[Path]) -> tuple[list[Records], list[pl.DataFra
 def _sample_file(records: Records, counts: dict[str | None, int]) -> SampleFile:
     if None not in counts and counts.keys() & {filters.UNKNOWN_CONTIG, filters.PAST_THE_END}:
         raise InputError(
-            f"{records.path}: every record was dropped ({describe_counts(counts)}). Check that the file and the "
+            f"{records.path}: every record was dropped ({_describe_counts(counts)}). Check that the file and the "
             "reference belong together."
         )
     name = records.sample or records.path.name.removesuffix(".gz").removesuffix(".vcf").removesuffix(".bcf")
@@ -127,9 +132,16 @@ def _sample_file(records: Records, counts: dict[str | None, int]) -> SampleFile:
     return SampleFile(name, records.path, records.contigs, counts)
 
 
-def describe_counts(counts: Mapping[str | None, int]) -> str:
+def _describe_counts(counts: Mapping[str | None, int]) -> str:
     dropped = "".join(f"; {reason}: {counts[reason]:,}" for reason in sorted(filter(None, counts)))
     return f"read {sum(counts.values()):,}, kept {counts.get(None, 0):,}{dropped}"
+
+
+def log_counts(samples: Sequence[SampleFile]) -> None:
+    for file in samples:
+        if file.counts and None not in file.counts:
+            logger.warning(f"{file.path} has no call left ({_describe_counts(file.counts)}).")
+    logger.info(f"Records: {_describe_counts(sum((Counter(file.counts) for file in samples), Counter()))}.")
 
 
 class CohortCalls:

@@ -1,15 +1,15 @@
 """Chain files, and the two VCFs that a liftover writes."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
 from liftover import ChainFile
 
 from svweave.cohort.liftover import FAILURES, MoveBase
-from svweave.cohort.vcf import Sites
-from svweave.core.contig_names import Contigs
+from svweave.cohort.reader import Sites
+from svweave.core.contig_names import Contigs, aliases
 from svweave.core.contigs import contig_key
 from svweave.core.errors import InputError
 from svweave.io import vcf_writer
@@ -47,8 +47,7 @@ def read_chain(path: Path, old: Contigs, new: Reference) -> MoveBase:
 
 def _spellings(path: Path, lengths: dict[str, int], contigs: Contigs, verb: str, owner: str | Path) -> dict[str, str]:
     """From the chain's names on one side to ours. Lengths catch a chain that runs the wrong way."""
-    ours = {contig_key(name): name for name in contigs}
-    shared = {name: ours[contig_key(name)] for name in lengths if contig_key(name) in ours}
+    shared = aliases(lengths, contigs)
     unlike = [name for name in shared if contigs[shared[name]] not in (None, lengths[name])]
     # hg19 and GRCh37 differ only in MT, which is then left unlifted.
     if (contigs and not shared) or any(contig_key(name) != "MT" for name in unlike):
@@ -81,12 +80,8 @@ def write_unlifted(path: Path, sites: Sites, moved: pl.DataFrame, genotypes: Gen
     records = moved.with_row_index("record").drop_nulls("failure")
     text = pl.col("text").str.replace(";UNLIFTED=[^;]*", "") + info_item("UNLIFTED", pl.col("failure"))
     columns = "#" + "\t".join([*SITE_COLUMNS, "FORMAT", *sites.samples])
-    header = _join(dict.fromkeys([*sites.meta, UNLIFTED_LINE, columns]))
+    header = "\n".join(dict.fromkeys([*sites.meta, UNLIFTED_LINE, columns])) + "\n"
     _write(path, header, records.with_columns(text=text), genotypes)
-
-
-def _join(lines: Iterable[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
 
 
 def _write(path: Path, header: str, records: pl.DataFrame, genotypes: Genotypes) -> None:

@@ -13,9 +13,9 @@ Variant = dict[str, Any]
 
 MAX_SIZE_CHANGE = 0.1
 FAILURES = {
-    "Unmapped": "An end has no place in the new build",
-    "Ambiguous": "An end has several places in the new build",
-    "Split": "The ends land on different contigs or strands, or out of order",
+    "Unmapped": "A breakpoint has no place in the new build",
+    "Ambiguous": "A breakpoint has several places in the new build",
+    "Split": "The breakpoints land on different contigs or strands, or out of order",
     "Resized": f"The size would change by more than {MAX_SIZE_CHANGE:.0%}",
     "SameContig": "Both sides of the translocation land on one contig",
     "NoPadding": "The variant would start a contig, where VCF has no base to put before it",

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from svweave.core.calls import GENOTYPES, VARIANT_COLUMNS
-from svweave.core.kernels.centres import Floats, Places, nearest_centres
+from svweave.core.kernels.centres import Floats, SearchWindows, nearest_centres
 from svweave.core.kernels.intervals import Ints
 
 # One call of one sample. `sample` is its column in the cohort; `callers` is comma-separated and sorted.
@@ -55,8 +55,8 @@ def merge_cohort(calls: pl.DataFrame, settings: MergeSettings) -> Cohort:
 def _place(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSettings) -> pl.DataFrame:
     """Give each call a cluster. Of a sample's calls in one cluster the nearest stays, and the others try again.
 
-    A sample's second calls then meet only other samples' second calls, and so on: each rank is a layer. This parts a
-    whole pile from one sample in one round.
+    A sample's second calls then meet only other samples' second calls, and so on: each rank is a layer. This separates
+    any number of overlapping calls of one sample in one round.
     """
     pending = calls.with_columns(layer=pl.lit(0, pl.UInt32))
     placed: list[pl.DataFrame] = []
@@ -65,13 +65,13 @@ def _place(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSettings)
         found = pending.join(clusters, on=["variant", "layer"])
         slot = pl.col("cluster") * 2**32 + pl.col("sample")
         shared = found.select(slot.is_duplicated()).to_series()
-        rivals = (
+        competing = (
             found.filter(shared)
             .sort("distance", "variant", "genotype", "probability", "callers")
             .with_columns(rank=pl.int_range(pl.len(), dtype=pl.UInt32).over(slot))
         )
-        placed.append(pl.concat([found.filter(~shared), rivals.filter(rank=0).drop("rank")]))
-        pending = rivals.filter(pl.col("rank") > 0).with_columns(layer="rank").select(pending.columns)
+        placed.append(pl.concat([found.filter(~shared), competing.filter(rank=0).drop("rank")]))
+        pending = competing.filter(pl.col("rank") > 0).with_columns(layer="rank").select(pending.columns)
     return pl.concat(placed)
 
 
@@ -120,7 +120,7 @@ class _Geometry:
             size=size,
         ).cast(pl.Int64)
         groups, bands, self.starts, reaches, self.ends, self.sizes = (column.to_numpy() for column in columns)
-        self.places = Places(groups, bands, self.starts, reaches)
+        self.places = SearchWindows(groups, bands, self.starts, reaches)
         self.is_insertion, self.is_translocation = variants.select(a=INSERTION, b=TRANSLOCATION).to_numpy().T
 
     def distance(self, one: int, others: Ints) -> Floats:

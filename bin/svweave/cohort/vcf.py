@@ -1,27 +1,21 @@
-"""The cohort VCF, which is written and read as a stream: its text grows with sites times samples."""
+"""The one writer of the cohort VCF. It streams, because the text grows with sites times samples."""
 
 import errno
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
 import pysam.bcftools
-from isal import igzip, isal_zlib
 
-from svweave.callsets.call_files import read_calls
-from svweave.callsets.records import read_records
 from svweave.cohort.inputs import CohortCalls
 from svweave.cohort.merge import Cohort, MergeSettings
-from svweave.core.contig_names import Contigs
+from svweave.cohort.reader import read_header, read_sites  # noqa: F401
 from svweave.core.errors import InputError
 from svweave.io import vcf_writer
-from svweave.io.compressed import has_end_marker
 from svweave.io.reference import Reference
-from svweave.io.vcf_writer import SITE_COLUMNS, declare, info_item
+from svweave.io.vcf_writer import declare, info_item
 
 CHUNK_BYTES = 8 << 20
 FILLS = {"reference": "0/0", "unknown": "./."}
@@ -93,6 +87,13 @@ def _carrier_text() -> pl.Expr:
     )
 
 
+def parse_part(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"--part {text}: give a part and the number of parts, from 1/N to N/N.")
+    return int(found[1]), int(found[2])
+
+
 def join_parts(paths: Sequence[Path], out: Path) -> None:
     """Put together the outputs of `cohort --part`, copying their compressed blocks as they are."""
     header, parts, last_position = _check_parts(paths)
@@ -113,8 +114,7 @@ def _check_parts(paths: Sequence[Path]) -> tuple[str, list[Path], int]:
     parts: dict[int, Path] = {}
     shared = None
     for path in paths:
-        lines = takewhile(lambda line: line.startswith(b"#"), _lines(path))
-        header = b"".join(lines).decode(errors="replace")
+        header = "\n".join([*read_header(path), ""])
         if not (found := PART_LINE.search(header)):
             raise InputError(f"{path}: not a part of a cohort. Give the outputs of `sv-weave cohort --part I/N`.")
         own = PART_LINE.sub("", header), int(found[2]), int(found[3])
@@ -127,53 +127,3 @@ def _check_parts(paths: Sequence[Path]) -> tuple[str, list[Path], int]:
     if absent := [number for number in range(1, count + 1) if number not in parts]:
         raise InputError(f"part {absent[0]} of {count} is missing. Make it with `cohort --part {absent[0]}/{count}`.")
     return header, [parts[number] for number in sorted(parts)], last_position
-
-
-@dataclass(frozen=True)
-class Sites:
-    meta: list[str]  # The header's ## lines.
-    samples: list[str]
-    contigs: Contigs
-    table: pl.DataFrame  # The reader's table, in the file's order, with the first eight columns as `text`.
-
-
-def read_sites(path: Path, keep_genotypes: Callable[[bytes], object] = len) -> Sites:
-    """The sites of a VCF that sv-weave wrote. Each record's text from FORMAT on goes to `keep_genotypes`, in order."""
-    header, texts = [], []
-    for line in _lines(path):
-        if line.startswith(b"#"):
-            header.append(line.decode(errors="replace").rstrip("\r\n"))
-        else:
-            *columns, genotypes = line.split(b"\t", len(SITE_COLUMNS))
-            texts.append(b"\t".join(columns).decode(errors="replace"))
-            keep_genotypes(genotypes)
-    if not any(line.startswith("##source=sv-weave") for line in header):
-        raise InputError(f"{path}: not a VCF that sv-weave wrote. Give the output of `sv-weave cohort`.")
-    *meta, names = header
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-        file.writelines(f"{line}\n" for line in (*meta, "#" + "\t".join(SITE_COLUMNS), *texts))
-        file.flush()
-        try:
-            records = replace(read_records(Path(file.name)), path=path)
-        except InputError as error:
-            raise InputError(str(error).replace(file.name, str(path))) from None
-    table = read_calls([records]).sort("line")
-    if len(table) != len(texts) or table["dropped"].is_not_null().any():
-        raise InputError(f"{path}: has records that sv-weave did not write. Give the output of `sv-weave cohort`.")
-    samples = names.split("\t")[len(SITE_COLUMNS) + 1 :]
-    return Sites(meta, samples, records.contigs, table.with_columns(text=pl.Series(texts, dtype=pl.String)))
-
-
-def _lines(path: Path) -> Iterator[bytes]:
-    _check_whole(path)
-    try:
-        with igzip.open(path) as file:
-            yield from file
-    except (EOFError, igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
-        raise InputError(f"{path}: the file is truncated or damaged ({error}). Copy or make it again.") from None
-
-
-def _check_whole(path: Path) -> None:
-    with path.open("rb") as file:
-        if not has_end_marker(file):
-            raise InputError(f"{path}: not a whole bgzipped VCF. Give the file as sv-weave wrote it.")

@@ -18,7 +18,7 @@ Distance = Callable[[int, Ints], Floats]
 
 
 @dataclass(frozen=True)
-class Places:
+class SearchWindows:
     """Where to look. Items similar to one share its group, are at most one band away, and lie within its reach."""
 
     groups: Ints
@@ -27,7 +27,7 @@ class Places:
     reaches: Ints
 
 
-def nearest_centres(places: Places, distance: Distance) -> tuple[Ints, Floats]:
+def nearest_centres(places: SearchWindows, distance: Distance) -> tuple[Ints, Floats]:
     """Each item's centre and its distance from it, for items given best first.
 
     An item is a centre unless an earlier centre is similar to it. The others join the nearest centre, the earlier
@@ -48,17 +48,18 @@ def nearest_centres(places: Places, distance: Distance) -> tuple[Ints, Floats]:
     return centres, np.where(np.isinf(distances), 0.0, distances)
 
 
-def _windows(places: Places) -> tuple[Ints, Ints]:
+def _windows(places: SearchWindows) -> tuple[Ints, Ints]:
     """The items in order of place, and for each item three slices of that order: one a band."""
     order = np.lexsort((places.positions, places.bands, places.groups))
     groups, bands = places.groups[order], places.bands[order]
-    # Bands become lanes of one axis. An empty lane parts those that are not neighbours.
+    # Give each (group, band) its own stretch of one sorted axis, so that a binary search finds the windows.
+    # A stretch is skipped between bands that are not adjacent, so that their items never meet.
     steps = np.where(np.diff(groups, prepend=groups[:1]), 2, np.minimum(np.diff(bands, prepend=bands[:1]), 2))
     axis = np.cumsum(steps) * CONTIG_STRIDE + places.positions[order]
     reaches = np.minimum(places.reaches[order], CONTIG_STRIDE // 2)
     windows = np.empty((len(order), 6), dtype=np.int64)
-    for lane in range(3):
-        across = axis + (lane - 1) * CONTIG_STRIDE
-        windows[order, 2 * lane] = np.searchsorted(axis, across - reaches, "left")
-        windows[order, 2 * lane + 1] = np.searchsorted(axis, across + reaches, "right")
+    for shift in range(3):
+        across = axis + (shift - 1) * CONTIG_STRIDE
+        windows[order, 2 * shift] = np.searchsorted(axis, across - reaches, "left")
+        windows[order, 2 * shift + 1] = np.searchsorted(axis, across + reaches, "right")
     return order, windows
