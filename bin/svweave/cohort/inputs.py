@@ -83,18 +83,12 @@ def read_batch(paths: Sequence[Path], reference: Reference | None, with_lines: b
     # The cohort's spelling and order are known only after the last file, so batches use keys, in natural order.
     lengths = reference.contigs if reference else dict.fromkeys(spellings)
     keys = dict(sorted(((contig_key(name), size) for name, size in lengths.items()), key=_by_name))
-    table = filters.orient_translocations(filters.apply_filters(respell(table, keys), keys, None), keys)
-    # The inputs are final call sets, and a sample that calls a 50 bp site 49 bp still carries it.
-    small = (pl.col("dropped") == filters.TOO_SMALL) & (pl.col("size") > 0)
-    table = table.with_columns(dropped=pl.when(small).then(None).otherwise("dropped"))
-
-    # IDs must not decide which of a file's duplicate records is kept.
-    kept = table.filter(pl.col("dropped").is_null()).with_columns(id=pl.lit("."))
-    calls, call_of_row = filters.one_vote(kept, keys)
+    # No size limit: a sample that calls a 50 bp site 49 bp still carries it. IDs must not decide between repeats.
+    calls, table = filters.distinct_calls(table.with_columns(id=pl.lit(".")), keys, min_size_bp=1)
     calls = calls.with_columns(sample="source", probability=number(info_text("PROB")), callers=info_text("CALLERS"))
     calls = calls.select(CARRIER_COLUMNS.names())
     if with_lines:
-        calls = calls.hstack(kept.group_by(call=pl.Series(call_of_row)).agg("line").sort("call").drop("call"))
+        calls = calls.hstack(table.drop_nulls("call").group_by("call").agg("line").sort("call").drop("call"))
     fates = pl.concat([table.select("source", "line", "dropped"), *rejected]).rename({"source": "sample"})
     counts: list[dict[str | None, int]] = [{} for _ in paths]
     for sample, reason, count in fates.group_by("sample", "dropped").len().iter_rows():
