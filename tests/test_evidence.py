@@ -67,8 +67,8 @@ def test_the_same_seed_gives_the_same_model_on_any_number_of_threads(samples, mo
     assert models.fit(samples[:5], workers=3) == model
 
 
-def test_the_cutoff_moves_to_a_precision_or_a_recall(samples, model):
-    strict, loose = (models.with_cutoffs(model, *asked) for asked in ((0.995, None), (None, 1.0)))
+def test_the_threshold_moves_to_a_precision_or_a_recall(samples, model):
+    strict, loose = (models.with_thresholds(model, *asked) for asked in ((0.995, None), (None, 1.0)))
     assert fusion_score(samples[5:], strict, "precision") >= fusion_score(samples[5:], model, "precision")
     assert fusion_score(samples[5:], strict, "calls") < fusion_score(samples[5:], model, "calls")
     assert fusion_score(samples[5:], loose, "recall") >= fusion_score(samples[5:], model, "recall")
@@ -122,7 +122,7 @@ def test_known_sites_raise_calls_and_never_lower_one(samples, model, with_sites)
     assert (after["accepted"] | ~before["accepted"]).all()
 
 
-def test_known_sites_sharpen_imprecise_ends(samples, with_sites, tmp_path):
+def test_known_sites_sharpen_imprecise_breakpoints(samples, with_sites, tmp_path):
     site = samples[0].truth.filter(pl.col("size") > 2000, type="DEL").row(0, named=True)
     call = symbolic("DEL", site["start"] - 60, site["end"] + 70, site["chrom"], info="IMPRECISE")
     events = models.fuse(load_callers(tmp_path, fields="all", delly=vcf(call)).sample, with_sites).events
@@ -154,7 +154,7 @@ def test_the_shipped_model_serves_callers_it_never_saw(samples):
 def test_a_known_name_without_its_fields_is_scored_like_an_unknown_caller(tmp_path):
     model, probabilities = read_model(None), []
     text = vcf(*(symbolic("DEL", 9000 * reads, 9000 * reads + 700, info=f"SUPPORT={reads}") for reads in (1, 30)))
-    for caller in ("manta", "stranger"):
+    for caller in ("manta", "unknown"):
         sample = load_callers(tmp_path, fields=models.fields_to_fuse(model, [caller]), **{caller: text}).sample
         probabilities.append(models.fuse(sample, model).events["probability"].to_list())
     assert probabilities[0] == probabilities[1]
@@ -171,7 +171,7 @@ def test_the_shipped_model_passes_a_huge_deletion_and_a_whole_inversion_that_cal
 
 
 @pytest.mark.parametrize("odd_one", ["delly", "lumpy", "dysgu"])
-def test_the_shipped_model_takes_the_inversion_ends_that_callers_agree_on(tmp_path, odd_one):
+def test_the_shipped_model_takes_the_inversion_breakpoints_that_callers_agree_on(tmp_path, odd_one):
     texts = {
         name: vcf(symbolic("INV", 4800 if name == odd_one else 5000, 6000)) for name in ("delly", "lumpy", "dysgu")
     }

@@ -2,20 +2,19 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 from unicodedata import normalize
 
 import msgspec
 
 from svweave.core.errors import InputError
-from svweave.fusion.evidence.event_features import feature_trends
 from svweave.fusion.evidence.model import EvidenceModel
+from svweave.fusion.migrations import migrate_evidence
 from svweave.fusion.models import MODEL_TYPES, Model, method_of
 from svweave.io.compressed import read_bytes
 from svweave.io.output import staged
 
 FORMAT = "sv-weave model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SHIPPED = Path(__file__).parents[1] / "shipped_model.json"
 
 
@@ -28,18 +27,6 @@ class _Envelope(_Label):
     method: str
     sha256: str
     model: msgspec.Raw
-
-
-class _Format1Type(msgspec.Struct):
-    real: dict[str, Any]
-    exact: dict[str, Any]
-
-
-class _Format1(msgspec.Struct):
-    """As much of the shape as the migration relies on."""
-
-    caller_models: list[dict[str, Any]]
-    types: dict[str, _Format1Type]
 
 
 def write_model(model: Model, path: Path) -> None:
@@ -72,22 +59,12 @@ def read_model_and_checksum(path: Path | None) -> tuple[Model, str]:
             raise ValueError("the checksum does not match")
         # Sheets' caller names are read in this form, and a model may hold another.
         body = normalize("NFC", str(envelope.model, "utf-8"))
-        if (envelope.method, envelope.version) == ("evidence", 1):
-            return msgspec.convert(_migrate_evidence(msgspec.json.decode(body)), EvidenceModel), envelope.sha256
+        if envelope.method == "evidence" and envelope.version < FORMAT_VERSION:
+            migrated = migrate_evidence(msgspec.json.decode(body), envelope.version)
+            return msgspec.convert(migrated, EvidenceModel), envelope.sha256
         return msgspec.json.decode(body, type=MODEL_TYPES[envelope.method]), envelope.sha256
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: damaged, or not an sv-weave model ({error}). Copy it again, or run `fit`.") from None
-
-
-def _migrate_evidence(model: Any) -> Any:
-    """From format 1, whose second forests read only the first of today's features, and had no memory of sizes."""
-    msgspec.convert(model, _Format1)
-    width = {"width": len(feature_trends(len(model["caller_models"])))}
-    for part in model["caller_models"]:
-        part["telling"] = []
-    for part in model["types"].values():
-        part |= {"real": {"forest": part["real"] | width}, "exact": part["exact"] | width}
-    return model
 
 
 def _checksum(body: bytes) -> str:

@@ -15,7 +15,7 @@ from svweave.fusion.table import Fusion
 
 Model = EvidenceModel | fusorsv.FusorsvModel
 MODEL_TYPES: dict[str, type[Model]] = {"evidence": EvidenceModel, "fusorsv": fusorsv.FusorsvModel}
-# Below this share, both of true variants found and of calls found true, the truth is not this sample's.
+# Below this fraction, both of true variants found and of calls found true, the truth is not this sample's.
 MIN_AGREEMENT = 0.1
 
 
@@ -76,14 +76,17 @@ def fuse(sample: Sample, model: Model) -> Fusion:
     return discovery.fuse(sample, model) if isinstance(model, EvidenceModel) else fusorsv.fuse(sample, model)
 
 
-def with_cutoffs(model: Model, min_precision: float | None, min_recall: float | None) -> Model:
+def with_thresholds(model: Model, min_precision: float | None, min_recall: float | None) -> Model:
     if min_precision is None and min_recall is None:
         return model
     if min_precision is not None and min_recall is not None:
-        raise InputError("--min-precision and --min-recall each set the cutoff. Give one of them.")
+        raise InputError("--min-precision and --min-recall each set the threshold. Give one of them.")
     if not isinstance(model, EvidenceModel):
         raise InputError("--min-precision and --min-recall need probabilities. Fit a model with --method evidence.")
-    return model.with_cutoffs(min_precision, min_recall)
+    return model.with_thresholds(min_precision, min_recall)
+
+
+with_cutoffs = with_thresholds
 
 
 def fields_to_fit(method: str) -> Literal["all"] | None:

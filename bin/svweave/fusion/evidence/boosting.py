@@ -1,13 +1,13 @@
-"""Train trees with LightGBM, and keep them as a Forest, so that using a model needs no LightGBM."""
+"""Train trees with LightGBM, and keep them as plain numbers, so that using a model needs no LightGBM."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import lightgbm
 import numpy as np
 
-from svweave.core.kernels.forest import Floats, Forest
+from svweave.core.kernels.trees import BoostedTrees, Columns
 
 
 @dataclass(frozen=True)
@@ -18,19 +18,27 @@ class Capacity:
     bins: int = 255
 
 
-def train_forest(
-    features: Floats,
+def take(columns: Columns, rows: np.ndarray) -> dict[str, np.ndarray]:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def concatenate(tables: Sequence[Columns]) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def train_trees(
+    columns: Columns,
     labels: np.ndarray,
     capacity: Capacity,
     seed: int,
-    trends: Sequence[int] | None = None,
+    constraints: Mapping[str, int] | None = None,
     weights: np.ndarray | None = None,
-) -> Forest:
-    """A forest of log-odds. A trend of 1 or -1 makes them only rise, or only fall, with that feature."""
-    width, count = features.shape
+) -> BoostedTrees:
+    """Trees that sum to log-odds. A constraint of 1 or -1 makes those only rise, or only fall, with that feature."""
+    names, count = list(columns), len(labels)
     positives = int(labels.sum())
     if min(positives, count - positives) < 2:
-        return forest_of(width, [{"leaf_value": float(np.log((positives + 0.5) / (count - positives + 0.5)))}])
+        return from_lightgbm(names, [{"leaf_value": float(np.log((positives + 0.5) / (count - positives + 0.5)))}])
     settings = {
         "objective": "binary",
         "num_leaves": capacity.leaves,
@@ -43,20 +51,22 @@ def train_forest(
         "min_sum_hessian_in_leaf": min(count / 5000, 20),
         "max_delta_step": 4,
         "feature_fraction_bynode": 0.4,
-        "monotone_constraints": list(trends or []),
+        "monotone_constraints": [constraints.get(name, 0) for name in names] if constraints else [],
         "use_missing": False,
         "seed": seed,
         "deterministic": True,
         "force_col_wise": True,
-        "num_threads": 1,  # Forests are trained side by side, which also makes them the same on any machine.
+        "num_threads": 1,  # Models are trained side by side, which also makes them the same on any machine.
         "verbosity": -1,
     }
-    data = lightgbm.Dataset(features.T, labels.astype(np.float32), weight=weights, params=settings)
+    data = lightgbm.Dataset(
+        np.array(list(columns.values()), np.float32).T, labels.astype(np.float32), weight=weights, params=settings
+    )
     booster = lightgbm.train(settings, data, capacity.trees)
-    return forest_of(width, [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
+    return from_lightgbm(names, [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
 
 
-def forest_of(width: int, roots: list[dict[str, Any]]) -> Forest:
+def from_lightgbm(names: list[str], roots: list[dict[str, Any]]) -> BoostedTrees:
     """From the trees of a LightGBM dump."""
     leaves: list[list[float]] = []
     splits: list[tuple[int, int, float, int, int]] = []
@@ -75,4 +85,4 @@ def forest_of(width: int, roots: list[dict[str, Any]]) -> Forest:
         leaves.append([])
         visit(root)
     tree, feature, threshold, first_leaf, leaf_count = ([split[index] for split in splits] for index in range(5))
-    return Forest(width, leaves, tree, feature, threshold, first_leaf, leaf_count)  # type: ignore[arg-type]
+    return BoostedTrees(names, leaves, tree, feature, threshold, first_leaf, leaf_count)  # type: ignore[arg-type]

@@ -1,197 +1,201 @@
-"""What the second forests see: each call among the other callers' calls, and the region around it.
+"""Features of each call among the other callers' calls, which the second stage scores.
 
-Matrices have a row for each feature and a column for each call. No feature is a position.
+As in the first stage, features have names whose meaning never changes, and only those that a model uses are computed.
 """
 
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from svweave.core.kernels.forest import Floats
 from svweave.core.kernels.intervals import Ints, covered_bases
 from svweave.core.kernels.logistic import expit
 from svweave.core.kernels.pairs import best_of_groups
+from svweave.core.kernels.trees import Floats
 from svweave.core.matching import DEL, DUP, EXACT_BP, MATCH_OVERLAP, Pairs
-from svweave.fusion.evidence.features import MISSING, Scene, agreement, crowd, windows
+from svweave.fusion.evidence.features import MISSING, CallFeatures, SampleFeatures, crowd, is_call_feature, windows
 
 NO_SCORE = -20.0
 SIZE_CLASSES_BP = (100, 250, 1000, 10_000)
-REGIONS_BP = (30_000, 1_000_000)
 DUPLICATION_REACH_BP = 2000
-TELLING_VALUES = 3
-
-EVENT_FEATURES = {
-    "size": 0,
-    "score": 1,
-    "passed": 1,
-    "precise": 0,
-    "known_caller": 0,
-    "callers_run": 0,
-    "expected_support": -1,
-    "score_given_support": 1,
-    "supporters": 1,
-    "passing_supporters": 1,
-    "exact_supporters": 1,
-    "unknown_supporters": 1,
-    "best_support": 1,
-    "summed_support": 1,
-    "best_overlap": 0,
-    "mean_distance": 0,
-    "crowd": 0,
-    "depth_agrees": 1,
-    "depth_disagrees": -1,
-    "imprecise_agrees": 0,
-}
-SLOT_FEATURES = {"overlap": 0, "score": 1}  # For each caller that the model knows.
-REGION_FEATURES = {"near_score": 0, "far_score": 0, "duplications": 0}
-END_FEATURES = {"same_starts": 0, "same_ends": 0, "size_gap": 0}
-DETAILS_PER_SLOT = 1 + TELLING_VALUES  # The size first.
-
-
-def feature_trends(slot_count: int) -> list[int]:
-    """For each row of `event_features`."""
-    slots = list(SLOT_FEATURES.values()) * slot_count
-    others = [*REGION_FEATURES.values(), *END_FEATURES.values(), *[0] * DETAILS_PER_SLOT * slot_count]
-    return [*EVENT_FEATURES.values(), *slots, *others]
-
-
-def slot_sizes(features: Floats) -> Floats:
-    """For each of the model's callers, the size of its most similar call, or MISSING."""
-    slot_count = (len(features) - len(feature_trends(0))) // (len(SLOT_FEATURES) + DETAILS_PER_SLOT)
-    return features[len(features) - DETAILS_PER_SLOT * slot_count :: DETAILS_PER_SLOT]
 
 
 @dataclass(frozen=True)
-class View:
-    """How a model sees a sample: which callers ran, and each call's score on its own."""
+class ScoredCalls:
+    """A sample after the first stage."""
 
-    running: NDArray[np.bool_]  # For each of the sample's callers.
-    slots: Ints  # For each of the sample's callers, its index among the model's callers, or -1 if unknown.
-    slot_count: int
+    calls: SampleFeatures
     scores: Floats  # Log-odds.
-    telling: Floats  # TELLING_VALUES rows: what each call's own forest leans on most.
+    known: Mapping[str, CallFeatures]  # The callers that have a model of their own, by that model's name.
 
-    def pairs(self, scene: Scene) -> Pairs:
-        if self.running.all():
-            return scene.pairs
-        return scene.pairs.where(
-            self.running[scene.callers[scene.pairs.first]] & self.running[scene.callers[scene.pairs.second]]
-        )
-
-    def pairs_across_callers(self, scene: Scene) -> Pairs:
-        """Each pair both ways round."""
-        pairs = self.pairs(scene)
-        pairs = pairs.where(scene.callers[pairs.first] != scene.callers[pairs.second])
-        calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
-        return Pairs(calls, others, np.tile(pairs.overlap, 2), np.tile(pairs.distance, 2))
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        return expit(self.scores)
 
 
-def event_features(scene: Scene, view: View, chosen: Ints) -> Floats:
-    """EVENT_FEATURES; each known caller's SLOT_FEATURES; REGION_FEATURES; END_FEATURES; each one's details."""
-    partner, overlap, distance = _best_partners(scene, view, chosen)
-    found, supports = partner >= 0, overlap >= MATCH_OVERLAP
-    scores = np.where(found, view.scores[partner], np.float32(NO_SCORE))
-    supporting_scores = np.where(supports, scores, np.float32(NO_SCORE))
-    unknown = (view.slots < 0) & view.running
-    own, count = scene.callers[chosen], supports.sum(axis=0)
-    chances = expit(view.scores)
-    expected = np.where(count > 0, 0, agreement(scene, view.running, chances, SIZE_CLASSES_BP)[chosen])
-    present = view.running[scene.callers]
-    columns = [
-        scene.basics[1, chosen],
-        view.scores[chosen],
-        scene.passed[chosen],
-        scene.precise[chosen],
-        view.slots[own] >= 0,
-        np.full(len(chosen), view.running.sum()),
-        expected,
-        view.scores[chosen] + np.log(1.05 - expected),
-        count,
-        (supports & scene.passed[partner]).sum(axis=0),
-        (supports & (distance <= EXACT_BP)).sum(axis=0),
-        supports[unknown].sum(axis=0),
-        supporting_scores.max(axis=0),
-        expit(supporting_scores).sum(axis=0),
-        overlap.max(axis=0),
-        np.where(count > 0, (distance * supports).sum(axis=0) / np.maximum(count, 1), -1),
-        crowd(scene.spans.starts, scene.spans.ends, chosen, present) / view.running.sum(),
-        *_depth_cover(scene, chosen, present),
-        (supports & ~scene.precise[partner]).sum(axis=0),
-    ]
-    around = [*_region(scene, view, chosen, present, chances), *_ends(scene, chosen, partner, supports)]
-    # A call stands in its own caller's slot, and a caller that did not run differs from one that saw nothing.
-    itself = own, np.arange(len(chosen))
-    partner[itself], overlap[itself], scores[itself] = chosen, 2, view.scores[chosen]
-    slots = np.empty((view.slot_count, len(SLOT_FEATURES), len(chosen)), np.float32)
-    slots[:, 0], slots[:, 1] = -1, NO_SCORE
-    known = view.running & ~unknown
-    slots[view.slots[known], 0], slots[view.slots[known], 1] = overlap[known], scores[known]
-    details = _details(scene, view, partner, known)
-    return np.vstack([np.array(columns, np.float32), *slots, np.array(around, np.float32), *details])
+class EventFeatures(dict[str, Floats]):
+    """Columns for the `chosen` calls, computed on first use.
 
-
-def _details(scene: Scene, view: View, partner: Ints, known: NDArray[np.bool_]) -> Floats:
-    """A score hides what a field means beside another caller's call, so the most telling fields come along."""
-    values = np.full((DETAILS_PER_SLOT, len(scene.rows) + 1), MISSING, np.float32)  # The last column is for no call.
-    values[0, :-1], values[1:, :-1] = scene.basics[1], view.telling
-    details = np.full((view.slot_count, DETAILS_PER_SLOT, partner.shape[1]), MISSING, np.float32)
-    for caller in np.flatnonzero(known):
-        details[view.slots[caller]] = values.take(partner[caller], axis=1)
-    return details
-
-
-def _region(
-    scene: Scene, view: View, chosen: Ints, present: NDArray[np.bool_], chances: np.ndarray
-) -> list[np.ndarray]:
-    """REGION_FEATURES. Where most calls are poor, as near centromeres, a good-looking one is less often real.
-
-    The number of calls there is left out: it tells the samples apart, and so teaches whose truth is less complete.
+    A name is in EVENT_FEATURES, or is `CALLER/FEATURE` for a feature of that caller's most similar call: its `overlap`,
+    its `score`, or any feature of the first stage.
     """
-    spans = scene.spans
-    order = np.flatnonzero(present)[np.argsort(spans.starts[present], kind="stable")]
-    points, sums = spans.starts[order], np.r_[0, np.cumsum(chances[order])]
-    regions = (windows(points, spans.starts[chosen], reach) for reach in REGIONS_BP)
-    means = [(sums[high] - sums[low]) / (high - low) for low, high in regions]
-    duplications = crowd(spans.starts, spans.ends, chosen, present & (spans.types == DUP), DUPLICATION_REACH_BP)
-    return [*means, duplications / view.running.sum()]
+
+    def __init__(self, scored: ScoredCalls, chosen: Ints) -> None:
+        self.scored, self.calls, self.spans, self.chosen = scored, scored.calls, scored.calls.spans, chosen
+        self.caller_count = len(self.calls.sample.callers)
+
+    def __missing__(self, name: str) -> Floats:
+        values = EVENT_FEATURES[name](self) if name in EVENT_FEATURES else self._of_partner(*name.split("/", 1))
+        self[name] = np.asarray(values, np.float32)
+        return self[name]
+
+    @cached_property
+    def partners(self) -> Pairs:
+        """Each chosen call (`first`, as an index in `chosen`) with each other caller's most similar call (`second`)."""
+        column = np.full(len(self.calls.rows), -1)
+        column[self.chosen] = np.arange(len(self.chosen))
+        pairs = self.calls.pairs_across_callers
+        kept = np.flatnonzero(column[pairs.first] >= 0)
+        cells = self.calls.callers[pairs.second[kept]] * len(self.chosen) + column[pairs.first[kept]]
+        kept = kept[best_of_groups(np.unique(cells, return_inverse=True)[1], pairs.overlap[kept])]
+        return Pairs(column[pairs.first[kept]], pairs.second[kept], pairs.overlap[kept], pairs.distance[kept])
+
+    @cached_property
+    def support(self) -> Pairs:
+        """The partners that match."""
+        return self.partners.where(self.partners.overlap.astype(np.float32) >= MATCH_OVERLAP)
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """For every call, whether its caller has a model of its own."""
+        known = np.zeros(len(self.calls.rows), bool)
+        for own in self.scored.known.values():
+            known[own.block] = True
+        return known
+
+    @cached_property
+    def breakpoints(self) -> tuple[Ints, Ints]:
+        return self.spans.starts[self.chosen], self.spans.ends[self.chosen]
+
+    @cached_property
+    def by_position(self) -> Ints:
+        return np.argsort(self.spans.starts, kind="stable")
+
+    def total(self, values: np.ndarray | None = None) -> np.ndarray:
+        """For each chosen call, the sum of a value of each pair in `support`."""
+        return np.bincount(self.support.first, values, len(self.chosen))
+
+    def highest(self, pairs: Pairs, values: np.ndarray, lowest: float) -> np.ndarray:
+        highest = np.full(len(self.chosen), lowest, values.dtype)
+        np.maximum.at(highest, pairs.first, values)
+        return highest
+
+    def gaps(self, values: Ints) -> Ints:
+        """For each pair in `support`, the supporter's value less the chosen call's."""
+        return values[self.support.second] - values[self.chosen][self.support.first]
+
+    def _of_partner(self, caller: str, name: str) -> Floats:
+        """A call is its own caller's partner, with overlap 2. A caller that did not run has overlap -1."""
+        own = self.scored.known.get(caller)
+        absent = {"overlap": -1 if own is None else 0, "score": NO_SCORE}.get(name, MISSING)
+        values = np.full(len(self.chosen), absent, np.float32)
+        if own is not None:
+            low, high = own.block.start, own.block.stop
+            itself = slice(*np.searchsorted(self.chosen, [low, high]))
+            pairs = np.flatnonzero((low <= self.partners.second) & (self.partners.second < high))
+            columns, partners = self.partners.first[pairs], self.partners.second[pairs]
+            if name == "overlap":
+                values[columns], values[itself] = self.partners.overlap[pairs], 2
+            else:
+                source = self.scored.scores[own.block] if name == "score" else own[name]
+                values[columns], values[itself] = source[partners - low], source[self.chosen[itself] - low]
+        return values
 
 
-def _ends(scene: Scene, chosen: Ints, partner: Ints, supports: NDArray[np.bool_]) -> list[np.ndarray]:
-    """END_FEATURES: how many supporters share each end, and how much larger their calls are."""
-    spans = scene.spans
-    same = (supports & (np.abs(side[partner] - side[chosen]) <= EXACT_BP) for side in (spans.starts, spans.ends))
-    gaps = ((spans.sizes[partner] - spans.sizes[chosen]) * supports).sum(axis=0)
-    return [*(side.sum(axis=0) for side in same), gaps / np.maximum(spans.sizes[chosen] * supports.sum(axis=0), 1)]
+def _expected_support(table: EventFeatures) -> Floats:
+    """For a call with no support, how often the true calls of its kind have some."""
+    fractions = table.calls.confirmed_fraction(table.scored.probabilities, SIZE_CLASSES_BP)
+    return np.where(table["supporters"] > 0, 0, fractions[table.chosen])
 
 
-def _best_partners(scene: Scene, view: View, chosen: Ints) -> tuple[Ints, Floats, Floats]:
-    """For each other caller and chosen call: that caller's most similar call (or -1), its overlap and distance."""
-    column = np.full(len(scene.rows), -1)
-    column[chosen] = np.arange(len(chosen))
-    pairs = view.pairs_across_callers(scene)
-    calls, others, overlaps, distances = pairs.first, pairs.second, pairs.overlap, pairs.distance
-    order = np.flatnonzero(column[calls] >= 0)
-    order = order[best_of_groups(scene.callers[others[order]] * len(chosen) + column[calls[order]], overlaps[order])]
-    shape, cells = (len(view.running), len(chosen)), (scene.callers[others[order]], column[calls[order]])
-    partner, overlap, distance = np.full(shape, -1), np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    partner[cells], overlap[cells], distance[cells] = others[order], overlaps[order], distances[order]
-    return partner, overlap, distance
+def _summed_support(table: EventFeatures) -> np.ndarray:
+    silent = len(table.calls.sample.fields) - table["supporters"]
+    return table.total(table.scored.probabilities[table.support.second]) + silent * expit(np.array(NO_SCORE))
 
 
-def _depth_cover(scene: Scene, chosen: Ints, present: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-    """The share of each call under depth calls of its own direction, and of the other; -1 with no depth caller.
+def _mean_distance(table: EventFeatures) -> np.ndarray:
+    return np.where(table["supporters"] > 0, table.total(table.support.distance) / table["supporters"].clip(1), -1)
+
+
+def _region_score(table: EventFeatures, reach_bp: int) -> np.ndarray:
+    """The mean probability of the calls nearby. Where most are poor, as near centromeres, fewer good ones are true.
+
+    Their number is no feature: it tells the samples apart, and so teaches whose truth is less complete.
+    """
+    sums = np.r_[0, np.cumsum(table.scored.probabilities[table.by_position])]
+    low, high = windows(table.spans.starts[table.by_position], table.breakpoints[0], reach_bp)
+    return (sums[high] - sums[low]) / (high - low)
+
+
+def _duplications(table: EventFeatures) -> np.ndarray:
+    starts, ends = (side[table.spans.types == DUP] for side in (table.spans.starts, table.spans.ends))
+    return crowd(starts, ends, *table.breakpoints, DUPLICATION_REACH_BP) / table.caller_count
+
+
+def _depth_cover(table: EventFeatures, agreeing: bool) -> np.ndarray:
+    """The fraction of each call under depth calls of its own direction, or of the other; -1 with no depth caller.
 
     Depth callers cut one event in pieces and run neighbours together, so overlap call by call misses their support.
     """
-    spans, depth = scene.spans, scene.by_depth & present & scene.passed
-    if not depth.any():
-        return np.full(len(chosen), -1, np.float32), np.full(len(chosen), -1, np.float32)
-    ends = spans.ends[chosen]
-    starts = np.minimum(spans.starts[chosen], ends - 1)
-    lost, gained = (
-        covered_bases(starts, ends, spans.starts[calls], spans.ends[calls]) / (ends - starts)
-        for calls in (depth & (spans.types == DEL), depth & (spans.types == DUP))
+    spans, depth = table.spans, table.calls.by_depth & table.calls.passed
+    cover = np.full(len(table.chosen), -1.0)
+    for kind in (DEL, DUP) if depth.any() else ():
+        rows = np.flatnonzero(((spans.types[table.chosen] == DEL) == (kind == DEL)) == agreeing)
+        calls, ends = depth & (spans.types == kind), table.breakpoints[1][rows]
+        starts = np.minimum(table.breakpoints[0][rows], ends - 1)
+        cover[rows] = covered_bases(starts, ends, spans.starts[calls], spans.ends[calls]) / (ends - starts)
+    return cover
+
+
+def _size_gap(table: EventFeatures) -> np.ndarray:
+    """How much larger the supporters' calls are, as a fraction of the call's size."""
+    return table.total(table.gaps(table.spans.sizes)) / np.maximum(table.spans.sizes[table.chosen] * table.total(), 1)
+
+
+EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
+    "size": lambda table: table.calls.sizes[table.chosen],
+    "score": lambda table: table.scored.scores[table.chosen],
+    "passed": lambda table: table.calls.passed[table.chosen],
+    "precise": lambda table: table.calls.precise[table.chosen],
+    "known_caller": lambda table: table.known[table.chosen],
+    "callers_run": lambda table: np.full(len(table.chosen), table.caller_count),
+    "expected_support": _expected_support,
+    "score_given_support": lambda table: table["score"] + np.log(1.05 - table["expected_support"]),
+    "supporters": lambda table: table.total(),
+    "passing_supporters": lambda table: table.total(table.calls.passed[table.support.second]),
+    "exact_supporters": lambda table: table.total(table.support.distance <= EXACT_BP),
+    "unknown_supporters": lambda table: table.total(~table.known[table.support.second]),
+    "imprecise_supporters": lambda table: table.total(~table.calls.precise[table.support.second]),
+    "best_support": lambda table: table.highest(table.support, table.scored.scores[table.support.second], NO_SCORE),
+    "summed_support": _summed_support,
+    "best_overlap": lambda table: table.highest(table.partners, table.partners.overlap, 0),
+    "mean_distance": _mean_distance,
+    "crowd": lambda table: crowd(table.spans.starts, table.spans.ends, *table.breakpoints) / table.caller_count,
+    "depth_agrees": lambda table: _depth_cover(table, agreeing=True),
+    "depth_disagrees": lambda table: _depth_cover(table, agreeing=False),
+    "near_score": lambda table: _region_score(table, 30_000),
+    "far_score": lambda table: _region_score(table, 1_000_000),
+    "duplications": _duplications,
+    "same_starts": lambda table: table.total(np.abs(table.gaps(table.spans.starts)) <= EXACT_BP),
+    "same_ends": lambda table: table.total(np.abs(table.gaps(table.spans.ends)) <= EXACT_BP),
+    "size_gap": _size_gap,
+}
+
+
+def is_event_feature(name: str, callers: Collection[str]) -> bool:
+    caller, _, feature = name.partition("/")
+    return name in EVENT_FEATURES or (
+        caller in callers and (feature in ("overlap", "score") or is_call_feature(feature))
     )
-    is_loss = spans.types[chosen] == DEL
-    return np.where(is_loss, lost, gained).astype(np.float32), np.where(is_loss, gained, lost).astype(np.float32)

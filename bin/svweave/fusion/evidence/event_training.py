@@ -1,104 +1,149 @@
 """The second stage of training: score each call among the other callers' calls."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from svweave.core.calls import SIZED_TYPES
-from svweave.core.kernels.forest import Forest
-from svweave.fusion.evidence.boosting import Capacity, train_forest
-from svweave.fusion.evidence.call_training import Folded, Lesson, train_folded
-from svweave.fusion.evidence.event_features import EVENT_FEATURES, TELLING_VALUES, View, feature_trends, slot_sizes
-from svweave.fusion.evidence.features import generic_features, own_features
-from svweave.fusion.evidence.model import CallerModel, EventScorer
-from svweave.fusion.evidence.scoring import Candidates, find_candidates
-from svweave.fusion.evidence.size_memory import remember_sizes, size_keys
+from svweave.fusion.evidence.boosting import Capacity, concatenate, take, train_trees
+from svweave.fusion.evidence.call_training import Folded, TrainingSample, top_features, train_folded
+from svweave.fusion.evidence.event_features import EventFeatures, ScoredCalls
+from svweave.fusion.evidence.features import CallFeatures, SampleFeatures
+from svweave.fusion.evidence.labels import Labels
+from svweave.fusion.evidence.model import Scorer
+from svweave.fusion.evidence.scoring import find_candidates
+from svweave.fusion.evidence.size_memory import remember_sizes
 
 REAL = Capacity(trees=128, leaves=32, learning_rate=0.12)
 EXACT = Capacity(trees=60, leaves=16, learning_rate=0.25, bins=63)
 MIN_TRUE_CALLS = 5  # Of a type, to score it.
-# Training also sees the samples this many times in all with callers removed or disguised as unknown. Each such view
-# covers a random part of the genome, so that together they hold about this many calls.
-ALTERED_VIEWS, ALTERED_CALLS = 40, 200_000
-PORTABLE_ALTERED_VIEWS, PORTABLE_ALTERED_CALLS = 400, 2_000_000
+# Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
+# part of the genome, so that together they hold about this many calls.
+AUGMENTED_SAMPLES, AUGMENTED_CALLS = 40, 200_000
+PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 400, 2_000_000
 BLOCK_BP = 20_000
+
+# Each feature's monotone constraint: more of it can only raise the odds (1), only lower them (-1), or do either.
+SUPPORT_FEATURES = {
+    "size": 0,
+    "score": 1,
+    "passed": 1,
+    "precise": 0,
+    "known_caller": 0,
+    "callers_run": 0,
+    "expected_support": -1,
+    "score_given_support": 1,
+    "supporters": 1,
+    "passing_supporters": 1,
+    "exact_supporters": 1,
+    "unknown_supporters": 1,
+    "best_support": 1,
+    "summed_support": 1,
+    "best_overlap": 0,
+    "mean_distance": 0,
+    "crowd": 0,
+    "depth_agrees": 1,
+    "depth_disagrees": -1,
+    "imprecise_supporters": 0,
+}
+CONTEXT_FEATURES = ("near_score", "far_score", "duplications", "same_starts", "same_ends", "size_gap")
 
 
 @dataclass(frozen=True)
-class Exercise:
-    """One view of a training sample, in which no score comes from a forest that trained on the call."""
+class ScoredSample:
+    """A training sample, or an augmented copy, in which no score comes from trees that trained on the call."""
 
-    lesson: Lesson
-    view: View
-    candidates: Candidates
-    altered: bool
+    training: TrainingSample
+    candidates: EventFeatures
+    augmented: bool
     included: np.ndarray  # For each call.
 
 
-def make_exercises(
-    lesson: Lesson,
-    own: Sequence[tuple[CallerModel, Folded[Forest]]],
-    strangers: Mapping[str, Forest],
-    lesson_count: int,
+def choose_features(own: Mapping[str, Folded], portable: bool) -> dict[str, int]:
+    features = SUPPORT_FEATURES.copy()
+    for caller in own:
+        features |= {f"{caller}/overlap": 0, f"{caller}/score": 1}
+    features |= dict.fromkeys(CONTEXT_FEATURES, 0)
+    for caller, folded in own.items():
+        # A score hides what a field means beside another caller's call, so the top features come along.
+        names = ["size"] if portable else ["size", *top_features(folded.whole.trees)]
+        features |= {f"{caller}/{name}": 0 for name in names}
+    return features
+
+
+def score_held_out(
+    item: TrainingSample,
+    own: Mapping[str, Folded],
+    without_caller: Mapping[str, Scorer],
+    max_sizes_bp: Sequence[int],
+    sample_count: int,
     portable: bool,
     random: np.random.Generator,
-) -> list[Exercise]:
-    scene, names = lesson.scene, [part.name for part, _ in own]
-    callers = scene.sample.callers
-    slots = np.array([names.index(caller) for caller in callers])
-    known_scores = np.empty(len(scene.rows), np.float32)
-    telling = np.empty((TELLING_VALUES, len(scene.rows)), np.float32)
-    for caller, slot in zip(callers, slots, strict=True):
-        (part, forests), block = own[slot], scene.block(caller)
-        features = own_features(scene, caller, part.fields)
-        known_scores[block] = forests.predict_held_out(features, lesson.call_folds[block])
-        telling[:, block] = part.telling_values(features)
-    whole, everything = (
-        View(np.ones(len(callers), bool), slots, len(names), known_scores, telling),
-        np.ones(len(scene.rows), bool),
+) -> Iterator[ScoredSample]:
+    """The sample itself, then its augmented copies."""
+    calls, sample = item.calls, item.calls.sample
+    known = {caller: CallFeatures(calls, caller) for caller in sample.callers}
+    scores = np.concatenate(
+        [own[name].predict_held_out(part, item.call_folds[part.block]) for name, part in known.items()]
     )
-    exercises = [Exercise(lesson, whole, find_candidates(scene, whole), False, everything)]
-    views, calls = (PORTABLE_ALTERED_VIEWS, PORTABLE_ALTERED_CALLS) if portable else (ALTERED_VIEWS, ALTERED_CALLS)
-    _, blocks = np.unique(scene.spans.starts // BLOCK_BP, return_inverse=True)
-    sizes = np.arange(1, len(callers) + 1)
-    for _ in range(max(views // lesson_count, 1)):
+    yield ScoredSample(item, find_candidates(ScoredCalls(calls, scores, known)), False, np.ones(len(scores), bool))
+    copies, total = (
+        (PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS) if portable else (AUGMENTED_SAMPLES, AUGMENTED_CALLS)
+    )
+    _, blocks = np.unique(calls.spans.starts // BLOCK_BP, return_inverse=True)
+    sizes = np.arange(1, len(known) + 1)
+    for _ in range(max(copies // sample_count, 1)):
         # Small groups of callers differ most from each other, so they come up most.
-        running = random.permutation(len(callers)) < random.choice(sizes, p=(odds := 1 / sizes.clip(3)) / odds.sum())
-        included = (random.random(len(blocks)) < calls / views / max(len(blocks), 1))[blocks]
-        disguised = running & (random.random(len(callers)) < random.choice([0, 0.25, 0.5, 1], p=[0.3, 0.3, 0.3, 0.1]))
-        scores = known_scores.copy()
-        for index in np.flatnonzero(disguised):
-            caller = callers[index]
-            scores[scene.block(caller)] = strangers[caller].predict(generic_features(scene, caller, running))
-        view = View(running, np.where(disguised, -1, slots), len(names), scores, telling)
-        exercises.append(Exercise(lesson, view, find_candidates(scene, view, included), True, included))
-    return exercises
+        running = random.permutation(len(known)) < random.choice(sizes, p=(odds := 1 / sizes.clip(3)) / odds.sum())
+        included = (random.random(len(blocks)) < total / copies / max(len(blocks), 1))[blocks]
+        disguised = random.random(len(known)) < random.choice([0, 0.25, 0.5, 1], p=[0.3, 0.3, 0.3, 0.1])
+        names, kept = tuple(np.array(sample.callers)[running].tolist()), running[calls.callers]
+        subset = SampleFeatures.of(
+            replace(sample, callers=names, calls=sample.calls.filter(pl.col("caller").is_in(names))), max_sizes_bp
+        )
+        parts, subset_scores = {caller: CallFeatures(subset, caller) for caller in names}, scores[kept]
+        for caller in np.array(sample.callers)[running & disguised]:
+            part = parts.pop(caller)
+            subset_scores[part.block] = without_caller[caller].predict(part)
+        copy = TrainingSample(
+            subset, Labels(**take(vars(item.labels), kept)), item.call_folds[kept], item.event_folds[kept]
+        )
+        yield ScoredSample(
+            copy, find_candidates(ScoredCalls(subset, subset_scores, parts), included[kept]), True, included[kept]
+        )
 
 
 def train_type(
-    kind: str, exercises: Sequence[Exercise], portable: bool, seed: int
-) -> tuple[Folded[EventScorer], Forest] | None:
-    """What scores a type's calls, and the forest for their ends. None if too few are true."""
-    columns = []
-    for exercise in exercises:
-        candidates, labels = exercise.candidates, exercise.lesson.labels
-        kept = (candidates.types == SIZED_TYPES.index(kind)) & labels.assessed[candidates.calls]
-        of_calls = (row[candidates.calls[kept]] for row in (labels.real, labels.exact, exercise.lesson.event_folds))
-        columns.append((candidates.features[:, kept], np.full(kept.sum(), exercise.altered), *of_calls))
-    features, altered, real, exact, folds = (np.concatenate(values, axis=-1) for values in zip(*columns, strict=True))
-    if real[~altered].sum() < MIN_TRUE_CALLS:
+    kind: str, samples: Sequence[ScoredSample], features: Mapping[str, int], portable: bool, seed: int
+) -> tuple[Folded, Scorer] | None:
+    """What scores a type's calls, and what scores their breakpoints. None if too few are true."""
+    parts = []
+    for item in samples:
+        chosen, labels = item.candidates.chosen, item.training.labels
+        part = {name: item.candidates[name] for name in features} | {"augmented": np.full(len(chosen), item.augmented)}
+        part |= take({"real": labels.real, "exact": labels.exact, "fold": item.training.event_folds}, chosen)
+        parts.append(
+            take(part, (item.candidates.spans.types[chosen] == SIZED_TYPES.index(kind)) & labels.assessed[chosen])
+        )
+    columns = concatenate(parts)
+    augmented, real, exact, folds = map(columns.pop, ("augmented", "real", "exact", "fold"))
+    if real[~augmented].sum() < MIN_TRUE_CALLS:
         return None
-    weights, trends = np.where(altered, 0.5, 1), feature_trends(exercises[0].view.slot_count)
+    weights = np.where(augmented, 0.5, 1)
 
-    def train(kept: np.ndarray) -> EventScorer:
-        forest = train_forest(features[:, kept], real[kept], REAL, seed, trends, weights[kept])
+    def train(kept: np.ndarray) -> Scorer:
+        trees = train_trees(take(columns, kept), real[kept], REAL, seed, features, weights[kept])
         if portable:
-            return EventScorer(forest)
-        kept = kept & ~altered
-        seen = features[:, kept]
-        shares = 1 / (1 + seen[list(EVENT_FEATURES).index("supporters")])
-        memory = remember_sizes(size_keys(slot_sizes(seen)), forest.predict(seen), real[kept], shares)
-        return EventScorer(forest, memory)
+            return Scorer(trees)
+        seen = take(columns, kept & ~augmented)
+        sizes = {name: values for name, values in seen.items() if name.endswith("/size")}
+        # The calls of one event share a weight of 1.
+        return Scorer(
+            trees, remember_sizes(sizes, trees.predict(seen), real[kept & ~augmented], 1 / (1 + seen["supporters"]))
+        )
 
-    return train_folded(train, folds), train_forest(features[:, real], exact[real], EXACT, seed, None, weights[real])
+    return train_folded(train, folds), Scorer(
+        train_trees(take(columns, real), exact[real], EXACT, seed, {}, weights[real])
+    )

@@ -1,50 +1,50 @@
-"""What the first forests see: each call on its own.
+"""Features of each call on its own, which the first stage scores.
 
-Matrices have a row for each feature and a column for each call. No feature is a position.
+A model file names the features that it uses, and only those are computed. Stored models rely on what each name means,
+so add a new feature in place of changing one. No feature is a position.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from svweave.core.calls import Sample
-from svweave.core.kernels.forest import Floats
-from svweave.core.kernels.intervals import CONTIG_STRIDE, Ints
+from svweave.core.calls import SIZED_TYPES, Sample
+from svweave.core.kernels.intervals import Ints
+from svweave.core.kernels.trees import Floats
 from svweave.core.matching import INV, MATCH_OVERLAP, Pairs, Spans, similar_pairs
 from svweave.fusion.events import caller_numbers
 
+Flags = NDArray[np.bool_]
+
 MISSING = -1e9  # Below any real value, so that one threshold sets it apart.
 MIN_OVERLAP = 0.3
-MAX_DISTANCE_BP = 250_000  # Between the ends of two calls of one variant, however large it is.
+MAX_DISTANCE_BP = 250_000  # Between the breakpoints of two calls of one variant, however large it is.
 CROWD_BP = 1000
 MIN_CALLS_TO_RANK = 50
 DEPTH_ONLY = ({"depth_ratio"}, {"copy_number"}, {"depth_ratio", "copy_number"})
-
-# Each feature, and whether more of it can only raise the odds (1), only lower them (-1), or do either.
-CALL_FEATURES = {"type": 0, "size": 0, "passed": 1, "genotype": 0, "precise": 0, "one_junction": 0, "crowd": 0}
-COMMON_FIELDS = {"pairs": 0, "splits": 0, "depth_ratio": 0, "mapping_quality": 1, "uncertainty_bp": -1}
-GENERIC_FEATURES = (
-    CALL_FEATURES | COMMON_FIELDS | {"precise": 1, "crowd": -1, "reads": 1, "qual_rank": 1, "agreement": 1}
-)
+FIELD_NAME = re.compile(r"(INFO|FORMAT)/[^/]*/[0-9]|(FLAG|FILTER)/.*|FT", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Scene:
-    """One sample's calls, translocations apart, as arrays. `rows` are their rows in `sample.calls`."""
+class SampleFeatures:
+    """One sample's calls, without translocations, as arrays. `rows` are their rows in `sample.calls`."""
 
     sample: Sample
     rows: Ints
     spans: Spans
-    callers: Ints  # Index in `sample.callers`; rising.
-    passed: NDArray[np.bool_]
-    precise: NDArray[np.bool_]
-    by_depth: NDArray[np.bool_]  # From a caller that reports read depth or copy number, and no junction.
-    pairs: Pairs
-    basics: Floats  # CALL_FEATURES
+    callers: Ints  # Index in `sample.callers`, in rising order.
+    passed: Flags
+    precise: Flags
+    one_junction: Flags
+    by_depth: Flags  # From a caller that reports read depth or copy number, and no junction.
+    sizes: Ints  # Capped at the model's limit for the type.
+    genotypes: Ints  # 0 reference, 1 none, 2 heterozygous, 3 homozygous.
     quals: Floats
 
     @classmethod
@@ -54,104 +54,132 @@ class Scene:
             "chrom", "start", "end", "size", "type", "passed", "precise", "genotype", "strands", "qual"
         )[rows]
         spans, callers = Spans.of(calls), caller_numbers(sample)[rows]
-        passed, precise = calls["passed"].to_numpy(), calls["precise"].to_numpy()
-        # Each caller gets an axis of its own, on which to count its breakpoints near each of its calls.
-        shift = callers * (spans.ends.max(initial=0) + CONTIG_STRIDE)
-        crowding = crowd(spans.starts + shift, spans.ends + shift, np.arange(len(rows)))
+        sizes = np.minimum(spans.sizes, np.array(max_sizes_bp)[spans.types])
         dosage = calls["genotype"].replace_strict({"0/0": 0, "0": 0, "1/1": 3, "1": 3}, default=2, return_dtype=pl.Int8)
+        genotypes = np.where(calls["genotype"].is_null().to_numpy(), 1, dosage.to_numpy())
         one_junction = calls["strands"].is_not_null().to_numpy(writable=True)
-        basics = [
-            spans.types,
-            np.minimum(spans.sizes, np.array(max_sizes_bp)[spans.types]),
-            passed,
-            np.where(calls["genotype"].is_null().to_numpy(), 1, dosage.to_numpy()),
-            precise,
-            one_junction,
-            crowding,
-        ]
-        by_depth = np.zeros(len(rows), bool)
-        for index, name in enumerate(sample.callers):
-            columns = sample.fields[name].columns
-            by_depth[callers == index] = {*columns} & {"depth_ratio", "copy_number", "pairs", "splits"} in DEPTH_ONLY
-            if "inverted" in columns:
-                inverted = np.flatnonzero(callers == index)[sample.fields[name]["inverted"].to_numpy() > 0]
+        tables = [sample.fields[name] for name in sample.callers]
+        kinds = [{*table.columns} & {"depth_ratio", "copy_number", "pairs", "splits"} for table in tables]
+        by_depth = np.array([kind in DEPTH_ONLY for kind in kinds])[callers]
+        for index, table in enumerate(tables):
+            if "inverted" in table:
+                inverted = np.searchsorted(callers, index) + np.flatnonzero(table["inverted"].to_numpy() > 0)
                 spans.types[inverted], one_junction[inverted] = INV, True
-        pairs = similar_pairs(spans, MIN_OVERLAP, MAX_DISTANCE_BP)
+        passed, precise = calls["passed"].to_numpy(), calls["precise"].to_numpy()
         quals = calls["qual"].fill_null(MISSING).clip(MISSING, -MISSING).to_numpy().astype(np.float32)
-        return cls(sample, rows, spans, callers, passed, precise, by_depth, pairs, np.array(basics, np.float32), quals)
+        return cls(sample, rows, spans, callers, passed, precise, one_junction, by_depth, sizes, genotypes, quals)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return similar_pairs(self.spans, MIN_OVERLAP, MAX_DISTANCE_BP)
+
+    @cached_property
+    def pairs_across_callers(self) -> Pairs:
+        """Each pair both ways round."""
+        pairs = self.pairs.where(self.callers[self.pairs.first] != self.callers[self.pairs.second])
+        calls, others = np.r_[pairs.first, pairs.second], np.r_[pairs.second, pairs.first]
+        return Pairs(calls, others, np.tile(pairs.overlap, 2), np.tile(pairs.distance, 2))
+
+    @cached_property
+    def confirmed(self) -> Flags:
+        """Whether another caller has a matching call."""
+        pairs = self.pairs_across_callers
+        return np.bincount(pairs.first[pairs.overlap >= MATCH_OVERLAP], minlength=len(self.rows)) > 0
+
+    @cached_property
+    def agreement(self) -> Floats:
+        return self.confirmed_fraction(np.ones(len(self.rows)), [10_000]).round(1)
+
+    def confirmed_fraction(self, weights: np.ndarray, size_classes_bp: Sequence[int]) -> Floats:
+        """For each call, how often other callers confirm its caller's calls of the same type, filter and size class.
+
+        With each call's probability as `weights`, this is the fraction of the true ones that are confirmed.
+        """
+        size_class = np.searchsorted(size_classes_bp, self.spans.sizes)
+        kinds = self.callers * len(SIZED_TYPES) + self.spans.types
+        kinds = (kinds * (len(size_classes_bp) + 1) + size_class) * 2 + self.passed
+        prior = 0.6 if len(self.sample.callers) > 1 else 0
+        fractions = (np.bincount(kinds, self.confirmed) + 3 * prior) / (np.bincount(kinds, weights) + 3)
+        return fractions.clip(max=1).round(2).astype(np.float32)[kinds]
 
     def block(self, caller: str) -> slice:
         """The calls of one caller."""
         index = self.sample.callers.index(caller)
         return slice(*np.searchsorted(self.callers, [index, index + 1]).tolist())
 
-    def fields(self, caller: str, names: Sequence[str]) -> Floats:
-        table = self.sample.fields[caller]
-        matrix, present = np.full((len(names), len(table)), MISSING, np.float32), set(table.columns)
-        for row, name in zip(matrix, names, strict=True):
-            if name in present:
-                row[:] = table[name].to_numpy()
-        return np.where(np.isnan(matrix), np.float32(MISSING), matrix)
+
+class CallFeatures(dict[str, Floats]):
+    """One caller's columns, computed on first use. A name is in CALL_FEATURES, or is a field of the caller's file."""
+
+    def __init__(self, calls: SampleFeatures, caller: str) -> None:
+        self.calls, self.block, self.fields = calls, calls.block(caller), calls.sample.fields[caller]
+
+    def __missing__(self, name: str) -> Floats:
+        self[name] = np.asarray(CALL_FEATURES[name](self) if name in CALL_FEATURES else self.field(name), np.float32)
+        return self[name]
+
+    def field(self, name: str) -> Floats:
+        if name not in self.fields:
+            return np.full(len(self.fields), MISSING, np.float32)
+        values = self.fields[name].to_numpy()
+        return np.where(np.isnan(values), np.float32(MISSING), values)
 
 
-def crowd(
-    starts: Ints, ends: Ints, chosen: Ints, among: np.ndarray | slice = slice(None), reach_bp: int = CROWD_BP
-) -> Ints:
-    """The number of breakpoints near the busier end of each chosen call."""
-    points = np.sort(np.r_[starts[among], ends[among]])
-    low, high = windows(points, np.r_[starts[chosen], ends[chosen]], reach_bp)
+def crowd(starts: Ints, ends: Ints, own_starts: Ints, own_ends: Ints, reach_bp: int = CROWD_BP) -> Ints:
+    """How many of `starts` and `ends` lie near each own call, at whichever of its breakpoints has more."""
+    low, high = windows(np.sort(np.r_[starts, ends]), np.r_[own_starts, own_ends], reach_bp)
     return (high - low).reshape(2, -1).max(axis=0)
 
 
 def windows(points: Ints, centres: Ints, reach_bp: int) -> Ints:
-    """Two rows: where the sorted points near each centre begin and end. polars searches faster than numpy."""
-    edges = pl.Series(np.r_[centres - reach_bp, centres + reach_bp])
-    return pl.Series(points).search_sorted(edges, "left").to_numpy().astype(np.int64).reshape(2, -1)
+    """Two rows: where the sorted points near each centre begin and end."""
+    return np.searchsorted(points, [centres - reach_bp, centres + reach_bp])
 
 
-def own_features(scene: Scene, caller: str, fields: Sequence[str]) -> Floats:
-    """For a caller's own forest: CALL_FEATURES, QUAL, and the given fields."""
-    block = scene.block(caller)
-    return np.vstack([scene.basics[:, block], scene.quals[block], scene.fields(caller, fields)])
+def _own_crowd(own: CallFeatures) -> Ints:
+    breakpoints = own.calls.spans.starts[own.block], own.calls.spans.ends[own.block]
+    return crowd(*breakpoints, *breakpoints)
 
 
-def generic_features(scene: Scene, caller: str, running: NDArray[np.bool_]) -> Floats:
-    """GENERIC_FEATURES, which mean the same for any caller. `running` says which callers ran."""
-    block = scene.block(caller)
-    common = scene.fields(caller, list(COMMON_FIELDS))
-    copies = scene.fields(caller, ["copy_number"])[0]
-    common[2] = np.where((common[2] == MISSING) & (copies >= 0), copies / 2, common[2])
-    reads = np.where((common[:2] == MISSING).all(axis=0), MISSING, np.maximum(common[:2], 0).sum(axis=0))
-    quals = scene.quals[block]
-    rank = np.full(len(quals), 0.5)
-    if len(quals) >= MIN_CALLS_TO_RANK:
-        rank = pl.Series(quals).rank().to_numpy() / len(quals)
-    return np.vstack(
-        [
-            scene.basics[:, block],
-            common,
-            reads,
-            rank,
-            agreement(scene, running, np.ones(len(scene.rows)), [10_000])[block].round(1),
-        ],
-        dtype=np.float32,
-    )
+def _depth_ratio(own: CallFeatures) -> Floats:
+    ratios, copies = own.field("depth_ratio"), own.field("copy_number")
+    return np.where((ratios == MISSING) & (copies >= 0), copies / 2, ratios)
 
 
-def agreement(scene: Scene, running: NDArray[np.bool_], weights: np.ndarray, size_classes_bp: Sequence[int]) -> Floats:
-    """For each call, how often other callers confirm its caller's calls of the same type, filter and order of size.
+def _reads(own: CallFeatures) -> Floats:
+    counts = np.array([own["pairs"], own["splits"]])
+    return np.where((counts == MISSING).all(axis=0), MISSING, np.maximum(counts, 0).sum(axis=0))
 
-    With each call's chance of being real as `weights`, this is the share of the real ones that are confirmed, which
-    says how much it means that nobody confirms this one.
-    """
-    first, second = scene.pairs.first, scene.pairs.second
-    theirs = scene.callers[first], scene.callers[second]
-    confirms = (scene.pairs.overlap >= MATCH_OVERLAP) & (theirs[0] != theirs[1])
-    confirms &= running[theirs[0]] & running[theirs[1]]
-    confirmed = np.zeros(len(scene.rows))
-    confirmed[np.r_[first[confirms], second[confirms]]] = 1
-    size_class = np.searchsorted(size_classes_bp, scene.spans.sizes)
-    kinds = ((scene.callers * 4 + scene.spans.types) * (len(size_classes_bp) + 1) + size_class) * 2 + scene.passed
-    prior = 0.6 if running.sum() > 1 else 0
-    shares = (np.bincount(kinds, confirmed) + 3 * prior) / (np.bincount(kinds, weights) + 3)
-    return shares.clip(max=1).round(2).astype(np.float32)[kinds]
+
+def _qual_rank(own: CallFeatures) -> np.ndarray:
+    count = len(own["qual"])
+    return pl.Series(own["qual"]).rank().to_numpy() / count if count >= MIN_CALLS_TO_RANK else np.full(count, 0.5)
+
+
+def _size_of(kind: str) -> Callable[[CallFeatures], ArrayLike]:
+    return lambda own: np.where(own["type"] == SIZED_TYPES.index(kind), own["size"], MISSING)
+
+
+CALL_FEATURES: dict[str, Callable[[CallFeatures], ArrayLike]] = {
+    "type": lambda own: own.calls.spans.types[own.block],
+    "size": lambda own: own.calls.sizes[own.block],
+    **{f"{kind}_size": _size_of(kind) for kind in SIZED_TYPES},
+    "passed": lambda own: own.calls.passed[own.block],
+    "genotype": lambda own: own.calls.genotypes[own.block],
+    "precise": lambda own: own.calls.precise[own.block],
+    "one_junction": lambda own: own.calls.one_junction[own.block],
+    "crowd": _own_crowd,
+    "qual": lambda own: own.calls.quals[own.block],
+    "qual_rank": _qual_rank,
+    "pairs": lambda own: own.field("pairs"),
+    "splits": lambda own: own.field("splits"),
+    "reads": _reads,
+    "depth_ratio": _depth_ratio,
+    "mapping_quality": lambda own: own.field("mapping_quality"),
+    "uncertainty_bp": lambda own: own.field("uncertainty_bp"),
+    "agreement": lambda own: own.calls.agreement[own.block],
+}
+
+
+def is_call_feature(name: str) -> bool:
+    return name in CALL_FEATURES or bool(FIELD_NAME.fullmatch(name))

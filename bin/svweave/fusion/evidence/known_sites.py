@@ -1,4 +1,4 @@
-"""Sites that were true in training. They may raise an event or sharpen its ends, and never lower one."""
+"""Sites that were true in training. They may raise an event or sharpen its breakpoints, and never lower one."""
 
 from collections.abc import Sequence
 
@@ -8,10 +8,10 @@ import polars as pl
 from svweave.core.calls import SIZED_TYPES, Sample, SvType
 from svweave.core.contigs import contig_key
 from svweave.core.errors import InputError
-from svweave.core.kernels.forest import Floats
 from svweave.core.kernels.intervals import Ints
 from svweave.core.kernels.logistic import expit
 from svweave.core.kernels.pairs import best_of_groups
+from svweave.core.kernels.trees import Floats
 from svweave.core.matching import cross_pairs
 from svweave.fusion.evidence.features import MIN_OVERLAP
 from svweave.fusion.evidence.model import KnownSites
@@ -19,11 +19,11 @@ from svweave.fusion.evidence.model import KnownSites
 PLACE = ("chrom", "start", "end", "type", "size")
 SHARPEN_OVERLAP = 0.7
 # With no contig lengths to compare, a sample is on another build if this few of this many sure events are known.
-MIN_KNOWN_SHARE, MIN_SURE_EVENTS = 0.03, 200
+MIN_KNOWN_FRACTION, MIN_SURE_EVENTS = 0.03, 200
 
 
 def collect(samples: Sequence[Sample]) -> pl.DataFrame:
-    """Distinct true variants, with contigs spelled by `contig_key`, and the share of samples that carry each."""
+    """Distinct true variants, with contigs spelled by `contig_key`, and the fraction of samples that carry each."""
     truths = [
         _keyed(sample.truth.filter(pl.col("type") != "TRA")).unique() for sample in samples if sample.truth is not None
     ]
@@ -36,22 +36,22 @@ def _keyed(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def nearby_sites(events: pl.DataFrame, sites: pl.DataFrame) -> tuple[Ints, Ints, Floats]:
+def nearby_sites(events: pl.DataFrame, sites: pl.DataFrame) -> tuple[Ints, Ints, dict[str, Floats]]:
     """Each scored event with each site of its type that it may be, and SITE_FEATURES of the pair."""
     pairs = cross_pairs(_keyed(events), sites, MIN_OVERLAP)
     same_type = events["type"][pairs.first] == sites["type"][pairs.second]
     pairs = pairs.where((same_type & events["probability"][pairs.first].is_not_null()).to_numpy())
     probability = events["probability"].to_numpy()[pairs.first].clip(1e-4, 1 - 1e-4)
-    features = [
-        np.log(probability / (1 - probability)),
-        sites["type"].to_physical().to_numpy()[pairs.second],
-        sites["size"].fill_null(0).to_numpy()[pairs.second],
-        sites["frequency"].to_numpy()[pairs.second],
-        pairs.overlap,
-        pairs.distance,
-        np.bincount(pairs.first)[pairs.first],
-    ]
-    return pairs.first, pairs.second, np.array(features, np.float32)
+    features = {
+        "log_odds": np.log(probability / (1 - probability)),
+        "type": sites["type"].to_physical().to_numpy()[pairs.second],
+        "size": sites["size"].fill_null(0).to_numpy()[pairs.second],
+        "frequency": sites["frequency"].to_numpy()[pairs.second],
+        "overlap": pairs.overlap,
+        "distance": pairs.distance,
+        "rivals": np.bincount(pairs.first)[pairs.first],
+    }
+    return pairs.first, pairs.second, {name: values.astype(np.float32) for name, values in features.items()}
 
 
 def apply(events: pl.DataFrame, precise: np.ndarray, known: KnownSites, sample: Sample) -> pl.DataFrame:
@@ -67,11 +67,11 @@ def apply(events: pl.DataFrame, precise: np.ndarray, known: KnownSites, sample: 
     )
     event, site, features = nearby_sites(events, sites)
     _check_build(events, event, known, sample)
-    raised = expit(known.forest.predict(features))
+    raised = expit(known.trees.predict(features))
     # An event takes its likeliest site, and a site serves only the likeliest of the events that took it.
     chosen = best_of_groups(event, raised)
     chosen = chosen[best_of_groups(site[chosen], raised[chosen])]
-    event, site, raised, overlap = event[chosen], site[chosen], raised[chosen], features[4, chosen]
+    event, site, raised, overlap = event[chosen], site[chosen], raised[chosen], features["overlap"][chosen]
     probability = events["probability"].to_numpy().copy()
     resolved = events["sequence"].is_not_null().to_numpy()[event]
     close = overlap >= SHARPEN_OVERLAP
@@ -92,9 +92,9 @@ def _check_build(events: pl.DataFrame, near_a_site: Ints, known: KnownSites, sam
                 f"{here:,} bp here and {there:,} bp there. {fix}"
             )
     sure = (events["probability"] > 0.5).arg_true().to_numpy()
-    strangers = sample.contigs and not any(contig_key(name) in known.contigs for name in sample.contigs)
-    if strangers or (
-        not compared and len(sure) >= MIN_SURE_EVENTS and np.isin(sure, near_a_site).mean() < MIN_KNOWN_SHARE
+    other_contigs = sample.contigs and not any(contig_key(name) in known.contigs for name in sample.contigs)
+    if other_contigs or (
+        not compared and len(sure) >= MIN_SURE_EVENTS and np.isin(sure, near_a_site).mean() < MIN_KNOWN_FRACTION
     ):
         raise InputError(
             f"Sample '{sample.name}' seems to be on another genome build than the model's known sites: almost none of "

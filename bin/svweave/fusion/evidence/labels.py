@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 
 from svweave.core.calls import Sample
 from svweave.core.matching import EXACT_BP, assessed, in_assessed_region, truth_pairs
-from svweave.fusion.evidence.discovery import MAX_TANDEM_BP
+from svweave.fusion.evidence.scoring import MAX_TANDEM_BP
 
-# Truth without duplications is taken to hold them as insertions when this share of short PASS ones match one.
-MIN_TANDEM_SHARE = 0.05
+# Truth without duplications is taken to hold them as insertions when this fraction of short PASS ones match one.
+MIN_TANDEM_FRACTION = 0.05
 
 
 @dataclass(frozen=True)
 class Labels:
     assessed: NDArray[np.bool_]
     real: NDArray[np.bool_]
-    exact: NDArray[np.bool_]  # Real, with the same type and nearly the same ends.
+    exact: NDArray[np.bool_]  # Real, with the same type and nearly the same breakpoints.
 
 
 def label(table: pl.DataFrame, sample: Sample, tandem: bool) -> Labels:
@@ -45,7 +45,7 @@ def holds_tandem_as_insertion(samples: Sequence[Sample]) -> bool:
         labels = label(short, sample, tandem=True)
         matched.append(labels.real[labels.assessed])
     pooled = np.concatenate(matched)
-    return bool(len(pooled) and pooled.mean() >= MIN_TANDEM_SHARE)
+    return bool(len(pooled) and pooled.mean() >= MIN_TANDEM_FRACTION)
 
 
 def _is_short_duplication(table: pl.DataFrame) -> NDArray[np.bool_]:

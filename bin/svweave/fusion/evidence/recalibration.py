@@ -14,9 +14,9 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
 from svweave.core.errors import InputError
-from svweave.core.kernels.forest import Forest
 from svweave.core.kernels.pieces import Floats
-from svweave.fusion.evidence.model import SITE_FEATURES, Calibration, EvidenceModel
+from svweave.core.kernels.trees import BoostedTrees
+from svweave.fusion.evidence.model import Calibration, EvidenceModel
 
 MIN_ASSAYS = 20
 PROBABILITY_STEP = 1e-4  # What a VCF rounds PROB to.
@@ -37,7 +37,7 @@ class Correction:
 
 
 def recalibrate(model: EvidenceModel, assays: pl.DataFrame) -> EvidenceModel:
-    """`assays` are events that this model scored, with their `result` and `weight`. The cutoffs are chosen anew."""
+    """`assays` are events that this model scored, with their `result` and `weight`. The thresholds are chosen anew."""
     groups = _groups(model)
     scored = assays.filter(pl.col("probability").is_not_null(), pl.col("type").is_in(list(groups)))
     if len(scored) < MIN_ASSAYS:
@@ -51,12 +51,12 @@ def recalibrate(model: EvidenceModel, assays: pl.DataFrame) -> EvidenceModel:
         for kind, part in model.types.items()
     }
     if sites := model.known_sites:
-        sites = replace(sites, forest=_correct_site_forest(sites.forest, corrections[min(corrections)]))
+        sites = replace(sites, trees=_correct_site_trees(sites.trees, corrections[min(corrections)]))
     return replace(model, types=types, known_sites=sites)
 
 
 def _groups(model: EvidenceModel) -> dict[str, int]:
-    """Types of one number get one correction: those that share a forest, or that a VCF cannot tell apart."""
+    """Types of one number get one correction: those that share their trees, or that a VCF cannot tell apart."""
     if model.known_sites:
         return dict.fromkeys(model.types, 0)
     groups = {kind: number for number, kind in enumerate(model.types)}
@@ -86,18 +86,18 @@ def _fit_corrections(assays: pl.DataFrame, groups: Mapping[str, int]) -> dict[st
 
 
 def _correct_curve(curve: Calibration, correction: Correction) -> Calibration:
-    """Assays say nothing of variants that no caller saw, so those keep their share of the true ones."""
+    """Assays say nothing of variants that no caller saw, so those keep their fraction of the true ones."""
     probabilities = correction.of_probability(curve.probabilities).round(5)
     growth = (probabilities @ curve.events) / max(np.dot(curve.probabilities, curve.events), 1)
-    return replace(curve, probabilities=probabilities.tolist(), missed=float(curve.missed * growth)).with_cutoff()
+    return replace(curve, probabilities=probabilities.tolist(), missed=float(curve.missed * growth)).with_threshold()
 
 
-def _correct_site_forest(forest: Forest, correction: Correction) -> Forest:
-    """It reads a probability and gives one, so both its thresholds and its leaves move."""
-    reads = np.equal(forest.feature, list(SITE_FEATURES).index("log_odds"))
-    per_tree = replace(correction, shift=correction.shift / len(forest.leaves))
+def _correct_site_trees(trees: BoostedTrees, correction: Correction) -> BoostedTrees:
+    """They read a probability and give one, so both their thresholds and their leaves move."""
+    reads = np.equal(trees.feature, trees.features.index("log_odds"))
+    per_tree = replace(correction, shift=correction.shift / len(trees.leaves))
     return replace(
-        forest,
-        threshold=np.where(reads, correction.of_log_odds(forest.threshold), forest.threshold).tolist(),
-        leaves=[per_tree.of_log_odds(values).round(6).tolist() for values in forest.leaves],
+        trees,
+        threshold=np.where(reads, correction.of_log_odds(trees.threshold), trees.threshold).tolist(),
+        leaves=[per_tree.of_log_odds(values).round(6).tolist() for values in trees.leaves],
     )

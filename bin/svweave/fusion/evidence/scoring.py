@@ -1,63 +1,83 @@
 """The steps from scored calls to events, which training and discovery share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from svweave.core.calls import SIZED_TYPES
-from svweave.core.kernels.forest import Floats, Forest
 from svweave.core.kernels.intervals import Ints
 from svweave.core.kernels.logistic import expit
-from svweave.core.kernels.pairs import claim_neighbours, rank_by
-from svweave.fusion.evidence.event_features import View, event_features
-from svweave.fusion.evidence.features import Scene
-from svweave.fusion.evidence.model import EventScorer
+from svweave.core.kernels.pairs import best_of_groups, claim_neighbours, rank_by
+from svweave.core.kernels.trees import Floats
+from svweave.fusion.evidence.event_features import EventFeatures, ScoredCalls
+from svweave.fusion.evidence.features import SampleFeatures
+from svweave.fusion.evidence.model import Scorer
 
-# A call is not worth a second look when the best score around it, plus one for each overlapping call, is below this.
+# A call skips the second stage when the best score around it, plus one for each overlapping call, is below this.
 HOPELESS_LOG_ODDS = -3.5
 SAME_EVENT_OVERLAP = 0.4
-CONTESTED_LOG_ODDS = -2.5  # Below this, an event simply takes the ends of its best call.
-EXACT_WORTH = 2.0  # What having the true ends adds to a true call's worth of 1.
+CONTESTED_LOG_ODDS = -2.5  # Below this, an event simply takes the breakpoints of its best call.
+EXACT_WORTH = 2.0  # What having the true breakpoints adds to a true call's worth of 1.
+# Assemblies show a tandem duplication as an insertion, but collapse the longer ones.
+MAX_TANDEM_BP = 5000
 
 
-@dataclass(frozen=True)
-class Candidates:
-    """The calls of a view that deserve a second look, and their features."""
-
-    calls: Ints
-    types: Ints
-    features: Floats
-
-    def predict(
-        self, forests: Mapping[str, Forest | EventScorer], scores: Floats, wanted: np.ndarray | bool = True
-    ) -> Floats:
-        """A copy of `scores`, one for each call of the scene, with those of the wanted candidates replaced."""
-        scores = scores.copy()
-        for kind, forest in forests.items():
-            chosen = np.flatnonzero((self.types == SIZED_TYPES.index(kind)) & wanted)
-            scores[self.calls[chosen]] = forest.predict(self.features.take(chosen, axis=1))
-        return scores
-
-
-def find_candidates(scene: Scene, view: View, among: np.ndarray | bool = True) -> Candidates:
-    pairs = view.pairs_across_callers(scene)
-    hope = view.scores.copy()
-    np.maximum.at(hope, pairs.first, view.scores[pairs.second])
+def find_candidates(scored: ScoredCalls, among: np.ndarray | bool = True) -> EventFeatures:
+    """The calls that go through the second stage."""
+    pairs, hope = scored.calls.pairs_across_callers, scored.scores.copy()
+    np.maximum.at(hope, pairs.first, scored.scores[pairs.second])
     hope += np.bincount(pairs.first, minlength=len(hope))
-    chosen = np.flatnonzero((hope >= HOPELESS_LOG_ODDS) & view.running[scene.callers] & among)
-    return Candidates(chosen, scene.spans.types[chosen], event_features(scene, view, chosen))
+    return EventFeatures(scored, np.flatnonzero((hope >= HOPELESS_LOG_ODDS) & among))
 
 
-def group_events(scene: Scene, view: View, scores: Floats) -> Ints:
+def rescore(
+    candidates: EventFeatures, scorers: Mapping[str, Scorer], scores: Floats, wanted: np.ndarray | bool = True
+) -> Floats:
+    """A copy of every call's `scores`, with those of the wanted candidates replaced by their type's scorer."""
+    scores, types = scores.copy(), candidates.spans.types[candidates.chosen]
+    for kind, scorer in scorers.items():
+        rows = np.flatnonzero((types == SIZED_TYPES.index(kind)) & wanted)
+        scores[candidates.chosen[rows]] = scorer.predict(candidates, rows)
+    return scores
+
+
+def group_events(calls: SampleFeatures, scores: Floats) -> Ints:
     """For each call, the best-scored call of its event. Ties go to PASS, then to the first caller and position."""
-    pairs = view.pairs(scene)
-    pairs = pairs.where(pairs.overlap >= SAME_EVENT_OVERLAP)
-    return claim_neighbours(rank_by(-scores, ~scene.passed), pairs.first, pairs.second)
+    pairs = calls.pairs.where(calls.pairs.overlap >= SAME_EVENT_OVERLAP)
+    return claim_neighbours(rank_by(-scores, ~calls.passed), pairs.first, pairs.second)
 
 
-def worth_of_ends(leaders: Ints, scores: Floats, candidates: Candidates, exact: Mapping[str, Forest]) -> np.ndarray:
-    """For each call, the expected worth of its event if it takes this call's ends."""
+def breakpoint_worth(
+    leaders: Ints, scores: Floats, candidates: EventFeatures, exact: Mapping[str, Scorer]
+) -> np.ndarray:
+    """For each call, the expected worth of its event if it takes this call's breakpoints."""
     contested = (np.bincount(leaders)[leaders] > 1) & (scores[leaders] > CONTESTED_LOG_ODDS)
-    exactness = candidates.predict(exact, np.zeros_like(scores), contested[candidates.calls])
+    exactness = rescore(candidates, exact, np.zeros_like(scores), contested[candidates.chosen])
     return expit(scores) * (1 + EXACT_WORTH * expit(exactness))
+
+
+def event_sites(calls: SampleFeatures, events: Ints, best: Ints, scores: Floats, tandem: bool) -> pl.DataFrame:
+    """Each event as its `best` call gives it. An insertion takes its sequence, or else length, from any of its calls.
+
+    With `tandem`, short duplications become insertions.
+    """
+    table = calls.sample.calls.select("chrom", "start", "end", "type", "size", "sequence")[calls.rows]
+    is_best = np.bincount(best, minlength=len(events))
+    knows = 1000 * table["sequence"].is_not_null().to_numpy() + 500 * (calls.spans.sizes > 0) + 100 * is_best
+    donors = table.select(donor_size="size", donor_sequence="sequence")[best_of_groups(events, scores + knows)]
+    as_insertion = pl.col("type") == "INS"
+    if tandem:
+        as_insertion |= (pl.col("type") == "DUP") & (pl.col("size") <= MAX_TANDEM_BP)
+    return (
+        table[best]
+        .hstack(donors)
+        .select(
+            "chrom",
+            "start",
+            end=pl.when(as_insertion).then("start").otherwise("end"),
+            type=pl.when(as_insertion).then(pl.lit("INS", table["type"].dtype)).otherwise("type"),
+            size=pl.when(as_insertion).then("donor_size").otherwise("size"),
+            sequence=pl.when(as_insertion).then("donor_sequence"),
+        )
+    )

@@ -11,37 +11,37 @@ from scipy.optimize import isotonic_regression
 from svweave.core.calls import MAX_CALLERS, SIZED_TYPES, Sample
 from svweave.core.contigs import contig_key
 from svweave.core.errors import InputError
-from svweave.core.kernels.forest import Floats, Forest
 from svweave.core.kernels.logistic import expit
 from svweave.core.kernels.pairs import best_of_groups
 from svweave.core.matching import DUP, INV, in_assessed_region, truth_pairs
 from svweave.fusion.evidence import known_sites
-from svweave.fusion.evidence.boosting import Capacity, train_forest
-from svweave.fusion.evidence.call_training import (
-    FOLDS,
-    Folded,
-    Lesson,
-    train_caller,
-    train_generic,
+from svweave.fusion.evidence.boosting import Capacity, concatenate, train_trees
+from svweave.fusion.evidence.call_training import FOLDS, Folded, TrainingSample, train_caller, train_generic
+from svweave.fusion.evidence.event_training import (
+    BLOCK_BP,
+    MIN_TRUE_CALLS,
+    ScoredSample,
+    choose_features,
+    score_held_out,
+    train_type,
 )
-from svweave.fusion.evidence.discovery import MAX_TANDEM_BP, event_sites
-from svweave.fusion.evidence.event_training import BLOCK_BP, MIN_TRUE_CALLS, Exercise, make_exercises, train_type
-from svweave.fusion.evidence.features import Scene
+from svweave.fusion.evidence.features import SampleFeatures
 from svweave.fusion.evidence.labels import holds_tandem_as_insertion, label
 from svweave.fusion.evidence.model import (
     SITE_FEATURES,
     Calibration,
-    EventScorer,
+    CallerModel,
     EvidenceModel,
     KnownSites,
+    Scorer,
     TypeModel,
 )
-from svweave.fusion.evidence.scoring import group_events, worth_of_ends
+from svweave.fusion.evidence.scoring import MAX_TANDEM_BP, breakpoint_worth, event_sites, group_events, rescore
 from svweave.fusion.profile import measure_profile
 
 SITE = Capacity(trees=60, leaves=16, learning_rate=0.15, bins=63)
 KNOTS = np.arange(-8, 8.1, 0.5)
-PRIOR_EVENTS = 10  # The weight of the forest's own probability at each knot, against the held-out events there.
+PRIOR_EVENTS = 10  # The weight of the trees' own probability at each knot, against the held-out events there.
 # Healthy genomes have few true calls this large, so past it size alone must not count against a call.
 PORTABLE_MAX_SIZE_BP = 30_000
 
@@ -62,19 +62,21 @@ def fit(
     max_sizes_bp = [PORTABLE_MAX_SIZE_BP if portable else 2**31] * len(SIZED_TYPES)
     if tandem:
         max_sizes_bp[SIZED_TYPES.index("DUP")] = MAX_TANDEM_BP
-    lessons = [_lesson(sample, index, max_sizes_bp, tandem) for index, sample in enumerate(training)]
+    labelled = [_training_sample(sample, index, max_sizes_bp, tandem) for index, sample in enumerate(training)]
 
     with ThreadPoolExecutor(workers) as pool:
-        generic = pool.submit(train_generic, lessons, callers, seed)
-        own = list(pool.map(lambda caller: train_caller(caller, lessons, portable, seed), callers))
-        random = np.random.default_rng(seed)
-        exercises = [
-            item
-            for lesson in lessons
-            for item in make_exercises(lesson, own, generic.result()[1], len(lessons), portable, random)
+        generic = pool.submit(train_generic, labelled, callers, seed)
+        own = dict(
+            zip(callers, pool.map(lambda name: train_caller(name, labelled, portable, seed), callers), strict=True)
+        )
+        random, features = np.random.default_rng(seed), choose_features(own, portable)
+        scored = [
+            copy
+            for item in labelled
+            for copy in score_held_out(item, own, generic.result()[1], max_sizes_bp, len(labelled), portable, random)
         ]
-        trained = pool.map(lambda kind: train_type(kind, exercises, portable, seed), SIZED_TYPES)
-        learned = {kind: forests for kind, forests in zip(SIZED_TYPES, trained, strict=True) if forests}
+        trained = pool.map(lambda kind: train_type(kind, scored, features, portable, seed), SIZED_TYPES)
+        learned = {kind: pair for kind, pair in zip(SIZED_TYPES, trained, strict=True) if pair}
     if not learned:
         raise InputError(
             f"Fewer than {MIN_TRUE_CALLS} calls of any type match the truth. Train on more samples or regions."
@@ -82,52 +84,46 @@ def fit(
     real, exact = {kind: pair[0] for kind, pair in learned.items()}, {kind: pair[1] for kind, pair in learned.items()}
 
     as_insertion = tandem and not portable
-    judged = [item for index, item in enumerate(exercises) if not item.altered or (portable and index % 4 == 0)]
-    events = [_held_out_events(exercise, real, exact, tandem, as_insertion) for exercise in judged]
+    judged = [item for index, item in enumerate(scored) if not item.augmented or (portable and index % 4 == 0)]
+    events = [_held_out_events(item, real, exact, as_insertion) for item in judged]
     types = {kind: TypeModel(real[kind].whole, exact[kind], _calibrate(kind, judged, events, tandem)) for kind in real}
-    parts = [part for part, _ in own]
+    parts = [CallerModel(name, folded.whole) for name, folded in own.items()]
     profile = measure_profile(training)
     model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, as_insertion, portable, seed, profile)
     if not keep_sites:
         return model
-    whole = [table for exercise, table in zip(judged, events, strict=True) if not exercise.altered]
+    whole = [table for item, table in zip(judged, events, strict=True) if not item.augmented]
     return replace(model, known_sites=_fit_sites(training, whole, types, seed))
 
 
-def _lesson(sample: Sample, turn: int, max_sizes_bp: list[int], tandem: bool) -> Lesson:
+def _training_sample(sample: Sample, turn: int, max_sizes_bp: list[int], tandem: bool) -> TrainingSample:
     """Folds take stretches of the genome in turn, starting from the sample's own turn.
 
     So a held-out call is like a new sample's, whose site other samples may share, and every caller is in every fold.
     In the first stage, deletions and insertions are held out at the same sites in all samples: the second stage then
     trusts their scores only as far as those hold for novel variants. The rarer types have too few sites for that.
     """
-    scene = Scene.of(sample, max_sizes_bp)
-    blocks, rare = scene.spans.starts // BLOCK_BP, np.isin(scene.spans.types, [DUP, INV])
-    labels = label(sample.calls[scene.rows], sample, tandem)
-    return Lesson(scene, labels, (blocks + turn * rare) % FOLDS, (blocks + turn) % FOLDS)
+    calls = SampleFeatures.of(sample, max_sizes_bp)
+    blocks, rare = calls.spans.starts // BLOCK_BP, np.isin(calls.spans.types, [DUP, INV])
+    labels = label(sample.calls[calls.rows], sample, tandem)
+    return TrainingSample(calls, labels, (blocks + turn * rare) % FOLDS, (blocks + turn) % FOLDS)
 
 
 def _held_out_events(
-    exercise: Exercise,
-    real: Mapping[str, Folded[EventScorer]],
-    exact: Mapping[str, Forest],
-    tandem: bool,
-    as_insertion: bool,
+    item: ScoredSample, real: Mapping[str, Folded], exact: Mapping[str, Scorer], as_insertion: bool
 ) -> pl.DataFrame:
-    """The assessed events of a view, with the `kind` of forest that gave each its `score`, and whether it is `real`."""
-    lesson, view, candidates = exercise.lesson, exercise.view, exercise.candidates
-    scene, sample = lesson.scene, lesson.scene.sample
-    scores: Floats = view.scores
+    """The assessed events, with the `kind` of scorer that gave each its `score`, and whether it is `real`."""
+    candidates, calls = item.candidates, item.training.calls
+    scores, sample = candidates.scored.scores, calls.sample
     for fold in range(FOLDS):
-        forests = {kind: folded.without_fold[fold] for kind, folded in real.items()}
-        scores = candidates.predict(forests, scores, lesson.event_folds[candidates.calls] == fold)
-    leaders = group_events(scene, view, scores)
+        scorers = {kind: folded.without_fold[fold] for kind, folded in real.items()}
+        scores = rescore(candidates, scorers, scores, item.training.event_folds[candidates.chosen] == fold)
+    leaders = group_events(calls, scores)
     heads, events = np.unique(leaders, return_inverse=True)
-    sites = event_sites(
-        scene, events, best_of_groups(events, worth_of_ends(leaders, scores, candidates, exact)), scores, as_insertion
-    )
-    sites = sites.with_columns(kind=pl.Series(SIZED_TYPES)[scene.spans.types[heads]], score=scores[heads])
-    sites = sites.filter(view.running[scene.callers[heads]] & (lesson.labels.assessed & exercise.included)[heads])
+    best = best_of_groups(events, breakpoint_worth(leaders, scores, candidates, exact))
+    sites = event_sites(calls, events, best, scores, as_insertion)
+    sites = sites.with_columns(kind=pl.Series(SIZED_TYPES)[calls.spans.types[heads]], score=scores[heads])
+    sites = sites.filter((item.training.labels.assessed & item.included)[heads])
     assert sample.truth is not None
     # A true variant makes only its best event real, as a second call of it is a false one.
     pairs = truth_pairs(sites, sample.truth)
@@ -140,7 +136,7 @@ def _held_out_events(
     return sites.with_columns(real=is_real)
 
 
-def _calibrate(kind: str, exercises: Sequence[Exercise], events: Sequence[pl.DataFrame], tandem: bool) -> Calibration:
+def _calibrate(kind: str, samples: Sequence[ScoredSample], events: Sequence[pl.DataFrame], tandem: bool) -> Calibration:
     pooled = pl.concat(events)
     own = pooled.filter(pl.col("kind") == kind)
     knot = np.rint(np.interp(own["score"].to_numpy(), KNOTS, np.arange(len(KNOTS)))).astype(int)
@@ -150,16 +146,16 @@ def _calibrate(kind: str, exercises: Sequence[Exercise], events: Sequence[pl.Dat
     # Duplications and insertions compete for the same true variants when the truth has only insertions.
     rivals = ["DUP", "INS"] if tandem and kind in ("DUP", "INS") else [kind]
     variants = 0.0
-    for exercise in exercises:
-        sample = exercise.lesson.scene.sample
+    for item in samples:
+        sample = item.training.calls.sample
         assert sample.truth is not None
         countable = sample.truth["type"].is_in(rivals).to_numpy() & in_assessed_region(sample.truth, sample)
-        variants += countable.sum() * exercise.included.sum() / max(len(exercise.included), 1)
+        variants += countable.sum() * item.included.sum() / max(len(item.included), 1)
     found = len(pooled.filter(pl.col("kind").is_in(rivals), "real"))
     missed = max(variants - found, 0) * true.sum() / max(found, 1)
     return Calibration(
         KNOTS.tolist(), curve.round(5).tolist(), counts.astype(float).tolist(), float(missed), 0
-    ).with_cutoff()
+    ).with_threshold()
 
 
 def _fit_sites(
@@ -179,12 +175,13 @@ def _fit_sites(
         )
         carried = np.zeros(len(sites), bool)
         carried[truth_pairs(sites, known_sites.collect([sample])).first] = True
-        columns.append((features, carried[site]))
-    features, carried = (np.concatenate(values, axis=-1) for values in zip(*columns, strict=True))
+        columns.append(features | {"carried": carried[site]})
+    features = concatenate(columns)
+    carried = features.pop("carried")
     sites = known_sites.collect(samples)
     contigs = {contig_key(name): length for sample in samples for name, length in sample.contigs.items()}
     return KnownSites(
-        train_forest(features, carried, SITE, seed, list(SITE_FEATURES.values())),
+        train_trees(features, carried, SITE, seed, SITE_FEATURES),
         contigs,
         sites["chrom"].cast(pl.Enum(list(contigs))).to_physical().to_list(),
         sites["start"].to_list(),

@@ -5,6 +5,7 @@ the leaves of its left branch, and the row ends in the first leaf that is left. 
 step serves eight rows a byte, in every tree at once.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 from svweave.core.kernels.intervals import Ints
 
 Floats = NDArray[np.float32]
+Columns = Mapping[str, np.ndarray]
+Rows = Ints | slice
 
 MAX_LEAVES = 32
 MAX_TREES = 2000
@@ -23,28 +26,28 @@ ROWS_PER_SEARCH, ROWS_PER_SUM = 16_384, 512
 
 
 @dataclass(frozen=True)
-class Forest:
+class BoostedTrees:
     """The five lists describe one split each. A row goes left when its value is at most the threshold."""
 
-    width: int  # The number of features.
+    features: list[str]
     leaves: list[list[float]]  # For each tree, from left to right.
     tree: list[int]
-    feature: list[int]
+    feature: list[int]  # Index in `features`.
     threshold: list[float]
     first_leaf: list[int]  # Of the left branch.
     leaf_count: list[int]
 
     def __post_init__(self) -> None:
         sizes = np.array([len(values) for values in self.leaves], int)
-        if not 0 < len(sizes) <= MAX_TREES or sizes.min() < 1 or sizes.max() > MAX_LEAVES:
-            raise ValueError("a forest has too many or too few trees or leaves")
+        if not (self.features and 0 < len(sizes) <= MAX_TREES) or sizes.min() < 1 or sizes.max() > MAX_LEAVES:
+            raise ValueError("a model has too many or too few trees or leaves")
         if max(max(map(abs, values)) for values in self.leaves) > 1e6:
             raise ValueError("a leaf is out of range")
         if {len(self.feature), len(self.threshold), len(self.first_leaf), len(self.leaf_count)} != {len(self.tree)}:
-            raise ValueError("a forest's lists differ in length")
+            raise ValueError("the lists of splits differ in length")
         tree, feature, first, count = np.array([self.tree, self.feature, self.first_leaf, self.leaf_count], float)
         if not (
-            ((tree >= 0) & (tree < len(sizes)) & (feature >= 0) & (feature < self.width)).all()
+            ((tree >= 0) & (tree < len(sizes)) & (feature >= 0) & (feature < len(self.features))).all()
             and ((first >= 0) & (count > 0) & (first + count < sizes[tree.astype(int)])).all()
             and (np.abs(self.threshold) < 1e38).all()
         ):
@@ -52,22 +55,24 @@ class Forest:
         if (np.bincount(tree.astype(int), minlength=len(sizes)) >= sizes).any():
             raise ValueError("a tree has more splits than its leaves allow")
         if len(set(self.threshold)) > MAX_THRESHOLDS * len(set(self.feature)):
-            raise ValueError("a forest has too many thresholds")
+            raise ValueError("a model has too many thresholds")
 
-    def predict(self, features: Floats) -> Floats:
-        """The sum of the trees, for a matrix with a row for each feature. NaN is not allowed."""
-        values, sums = self._values, np.empty(features.shape[1], np.float32)
+    def predict(self, columns: Columns, rows: Rows = slice(None)) -> Floats:
+        """The sum of the trees. Only the columns that they split on are read. NaN is not allowed."""
+        features = {used: columns[self.features[used]][rows] for used in {*self.feature} or {0}}
+        values, sums = self._values, np.empty(len(next(iter(features.values()))), np.float32)
         offsets = np.arange(len(values)) * values.shape[1]
         for low in range(0, len(sums), ROWS_PER_SEARCH):
-            leaves = self._find_leaves(features[:, low : low + ROWS_PER_SEARCH]).T
+            block = slice(low, low + ROWS_PER_SEARCH)
+            leaves = self._find_leaves({used: column[block] for used, column in features.items()}, len(sums[block])).T
             for row in range(0, len(leaves), ROWS_PER_SUM):
                 places = np.add(leaves[row : row + ROWS_PER_SUM], offsets, order="C")
                 sums[low + row :][: len(places)] = values.take(places).sum(axis=1)
         return sums
 
-    def _find_leaves(self, features: Floats) -> NDArray[np.uint8]:
+    def _find_leaves(self, features: Mapping[int, Floats], count: int) -> NDArray[np.uint8]:
         """For each tree, the leaf in which each row ends."""
-        (thresholds, barriers), count = self._tests, features.shape[1]
+        thresholds, barriers = self._tests
         nobody = np.packbits(np.zeros((1, count), bool), axis=1)
         failed = np.concatenate([*(np.packbits(features[used] > cuts, axis=1) for used, cuts in thresholds), nobody])
         reached = ~nobody.repeat(len(self.leaves), axis=0)
