@@ -46,7 +46,7 @@ def genotype_batch(files: SampleFiles, library: Library, alleles: list[Allele], 
         for locus in merge_loci(loci) if compete else loci:
             for allele, evidence in zip(locus.alleles, genotype_locus(regions, library, locus), strict=True):
                 depth = measure_depth(regions, library, given[allele.row])
-                found[allele.row] = replace(evidence, depth_ratio=depth and depth.ratio)
+                found[allele.row] = replace(evidence, depth_ratio=depth.ratio if depth else None)
     return found
 
 
@@ -61,4 +61,4 @@ def _from_alignments(regions: Regions, library: Library, allele: Allele, repeat:
     prior = np.polynomial.polynomial.polypow([1 - frequency, frequency], allele.ploidy)
     posterior = normalized(fit + np.log(prior))
     counts = support.ref_reads, support.alt_reads, support.depth
-    return Evidence(fit, posterior, int(posterior.argmax()), *counts, depth and depth.ratio)
+    return Evidence(fit, posterior, int(posterior.argmax()), *counts, depth.ratio if depth else None)

@@ -35,7 +35,7 @@ PANEL_COLUMNS = {"line": pl.UInt32, "allele": pl.UInt32, "copies": pl.Int64, "ca
 
 @dataclass(frozen=True)
 class Catalog:
-    # A row for each allele: `id`, `pos`, `ref` and `alt` as written; VARIANT_COLUMNS, where `type` is null if the allele
+    # A row for each allele: `id`, `pos`, `ref` and `alt` as written; VARIANT_COLUMNS, where `type` is null if it
     # cannot be genotyped; and `exact`, `frequency` and `carriers`, as in `Allele`.
     alleles: pl.DataFrame
     contigs: Contigs  # The reference's, then any others that the catalogue uses.
@@ -93,8 +93,8 @@ def _with_replacements(table: pl.DataFrame) -> pl.DataFrame:
 
 def _trimmed(pos: int, ref: str, alt: str) -> tuple[int, int, str]:
     ref, alt = ref.upper(), alt.upper()
-    tail = len(commonprefix([ref[:0:-1], alt[:0:-1]]))
-    head = len(commonprefix([ref[: len(ref) - tail], alt[: len(alt) - tail]]))
+    tail = len(commonprefix([ref[:0:-1], alt[:0:-1]]))  # noqa: RUF071
+    head = len(commonprefix([ref[: len(ref) - tail], alt[: len(alt) - tail]]))  # noqa: RUF071
     return pos - 1 + head, pos - 1 + len(ref) - tail, alt[head : len(alt) - tail]
 
 

@@ -37,7 +37,7 @@ def genotype_locus(regions: Regions, library: Library, locus: Locus) -> list[Evi
         results.append(
             Evidence(
                 np.array([fit[copies == number].max() for number in range(ploidy + 1)]),
-                np.bincount(copies, posterior),
+                np.bincount(copies, posterior).astype(float),
                 int(copies[best]),
                 int((difference < -2).sum()),
                 int((difference > 2).sum()),

@@ -128,7 +128,7 @@ class Candidates:
     def spans(self) -> Spans:
         """Reads are placed by the k-mers that are unique to a flank, wherever the aligner put them."""
         source, flank, reads = self.reads, self.reads.flank, self.reads.reads
-        positions, numbers, copies, in_reads = self._numbered(ANCHOR_K)
+        _, numbers, copies, in_reads = self._numbered(ANCHOR_K)
         unique, last = (copies == 1).all(axis=0), flank - ANCHOR_K + 1
         right_start = flank + self.lengths[0]
         before, after = (
@@ -180,4 +180,6 @@ class Candidates:
         """For each haplotype, the reads whose middle is in the locus: those that must be mapped here, and all."""
         inside = (self.places >= self.reads.flank) & (self.remaining > self.reads.flank)
         rates = self.rates * inside
-        return np.bincount(self.haplotype_of, rates * self.maps_here), np.bincount(self.haplotype_of, rates)
+        return np.bincount(self.haplotype_of, rates * self.maps_here).astype(float), np.bincount(
+            self.haplotype_of, rates
+        ).astype(float)

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from svweave.core.errors import InputError
 
-Floats, Ints, Flags = NDArray[np.float64], NDArray[np.int64], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer]
+Flags = NDArray[np.bool_]
 
 IGNORED_FLAGS = pysam.FSECONDARY | pysam.FQCFAIL | pysam.FDUP | pysam.FSUPPLEMENTARY
 MIN_MAPPING_QUALITY = 10

@@ -35,7 +35,7 @@ def gc_fraction(bases: str, width: int) -> NDArray[np.float64]:
 
 @cache
 def _powers(base: int, bits: int) -> Hashes:
-    return np.cumprod(np.full(1 << bits, base, np.uint64))
+    return np.cumprod(np.full(1 << bits, base, np.uint64), dtype=np.uint64)
 
 
 class Kmers:
