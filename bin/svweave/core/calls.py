@@ -77,6 +77,7 @@ class Sample:
     # For each caller: its numeric INFO and FORMAT fields, and `call`, the row of `calls` that they belong to.
     fields: dict[str, pl.DataFrame] = field(default_factory=dict)
     sex: str = "unknown"  # As the sample sheet gives it; see `ploidy`.
+    pars: pl.DataFrame | None = None  # REGION_COLUMNS: pseudoautosomal regions that the user gave.
 
 
 def lacks_fields(table: pl.DataFrame, names: Iterable[str]) -> bool:
