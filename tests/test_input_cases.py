@@ -323,7 +323,9 @@ def test_an_accent_names_one_caller_however_it_is_stored(tmp_path):
     assert list(read_sheet(write_sheet(tmp_path, S=texts))[0].callers) == ["\u00e9"]
     shipped = read_model(None)
     first, *others = shipped.caller_models
-    write_model(replace(shipped, caller_models=[replace(first, name="e\u0301"), *others]), tmp_path / "model.json")
+    write_model(
+        replace(shipped, caller_models=[replace(first, name="e\u0301"), *others], types={}), tmp_path / "model.json"
+    )
     assert read_model(tmp_path / "model.json").callers[0] == "\u00e9"
     with pytest.raises(InputError, match="how an accent is stored"):
         read_sheet(write_sheet(tmp_path, **dict.fromkeys(["e\u0301", "\u00e9"], texts)))

@@ -4,179 +4,120 @@ import re
 
 import polars as pl
 
-from svweave.callsets.fields import format_text, has_flag, info_text, number
+from svweave.callsets.columns import amend, translate
+from svweave.callsets.fields import first_info, info_text, number, whole
+from svweave.callsets.sequences import NO_BASES, compare_alleles
+from svweave.core.calls import TYPES
 
+# The types of calls, then those that are still to be settled: REF is no variant, and TR a tandem repeat.
+Kind = pl.Enum([*TYPES, "REF", "CNV", "TR"])
 TYPE_NAMES = {
     **{name: name for name in ("DEL", "DUP", "INV", "INS", "TRA", "CNV")},
     **dict.fromkeys(("TDUP", "IDUP", "ITX", "GAIN"), "DUP"),
     **dict.fromkeys(("ALU", "LINE1", "SVA", "HERVK", "MEI"), "INS"),
     **dict.fromkeys(("CTX", "BND"), "TRA"),
-    **dict.fromkeys(("NON", "*", "CN1"), "REF"),
+    **dict.fromkeys(("NON", "*", "CN1", "LOH"), "REF"),
     **dict.fromkeys(("CN0", "LOSS", "RPL"), "DEL"),
 }
 # CNVnator, CNVpytor and ERDS put POS on the first affected base instead of the base before it.
 UNPADDED_INFO, UNPADDED_FORMAT = [";natorRD=", ";pytorRD="], "REFCN:CN"
-NO_BASES = "[^ACGTNRYSWKMBDHVacgtnryswkmbdhv]"
-CONNECTION_STRANDS = {"3to5": "+-", "5to3": "-+", "3to3": "++", "5to5": "--"}
 # Where callers put each value, most trusted first.
-KEYS = {
-    "stop": ("END", "SVEND"),
-    "length": ("SVLEN", "REFLEN", "INSLEN"),
-    "mate_chrom": ("CHR2", "CHROM2", "Chr2"),
-    "mate_pos": ("POS2", "CHR2_POS"),
-    "sequence": ("SVINSSEQ",),
-    "connection": ("CT",),
-    "allele_copies": ("CN",),
-}
-USUAL_KEYS = {"END", "SVLEN"}
+END_KEYS, LENGTH_KEYS = ("END", "SVEND"), ("SVLEN", "REFLEN", "INSLEN")
 
 
-def _type_name(text: str) -> str | None:
-    """`<DEL:ME:ALU>`, `DEL_ALU` and `<CN0>` are all DEL. REF is an allele that is no variant."""
-    name = re.split("[:_]", text.strip("<>").upper())[0]
+def kind(name: str | None) -> pl.Expr:
+    return pl.lit(name, Kind)
+
+
+def type_name(text: str) -> str | None:
+    """`<DEL:ME:ALU>`, `DEL_ALU` and `<CN0>` are all DEL."""
+    name, *subtypes = re.split("[:_]", text.strip("<>").upper())
+    if name == "CNV" and subtypes[:1] == ["TR"]:
+        return "TR"
     return TYPE_NAMES.get(name, "DUP" if re.fullmatch(r"CN[0-9]+", name) else None)
 
 
-def _type_names(texts: pl.Series) -> pl.Series:
-    names = {text: _type_name(text) for text in texts.drop_nulls().unique()}
-    return texts.replace_strict(names, default=None, return_dtype=pl.String)
-
-
-def _whole(value: pl.Expr) -> pl.Expr:
-    """Through a float, because R writes 200000 as 2e+05."""
-    return pl.when(value.abs() < 1e15).then(value).cast(pl.Int64)
-
-
 def read_alleles(records: pl.DataFrame) -> pl.DataFrame:
-    """Add `type`, `start`, `end`, `size`, `sequence`, `strands` and the mate, to records that are no breakends."""
-    present = _keys_present(records["info"])
-    records = records.with_columns(symbol=pl.when(pl.col("alt").str.starts_with("<")).then("alt"))
-    length, absent = pl.col("length"), pl.lit(None, pl.String)
-    own_length = length.str.contains(",", literal=True) & (pl.col("alleles") > 1)
-    place = pl.when(own_length).then(pl.col("allele") - 1).otherwise(0) if (records["alleles"] > 1).any() else 0
-    table = (
-        records.with_columns(named=_type_names(records["symbol"]))
-        .lazy()
-        .with_columns(svtype=pl.when(pl.col("named").is_null() | (pl.col("alleles") > 1)).then("info"))
-        .with_columns(info_text("SVTYPE", "svtype"))
-        .with_columns(
-            pl.coalesce(*(info_text(key) for key in keys if key in present), absent).alias(name)
-            for name, keys in KEYS.items()
-        )
-        .with_columns(stop=number(pl.col("stop")), mate_pos=number(pl.col("mate_pos")), stated=number(length, place))
-        .with_columns(
-            mate_chrom=pl.col("mate_chrom").str.replace_all("%3B", ";", literal=True),
-            stop=pl.when(own_length).then(None).otherwise(_whole(pl.col("stop"))),
-            length=_whole(pl.col("stated")).abs().replace(0, None),
-            mate_pos=pl.coalesce(_whole(pl.col("mate_pos")), _whole(pl.col("stop"))),
-            strands=pl.coalesce(
-                pl.col("connection").replace_strict(CONNECTION_STRANDS, default=None),
-                pl.when(has_flag("INV3")).then(pl.lit("++")).when(has_flag("INV5")).then(pl.lit("--")),
-            ),
-        )
-        .collect()
+    """Add `type`, `start`, `end`, `size` and `sequence` to records that are no breakends.
+
+    Also what the record states: the types `named` by ALT and `declared` by SVTYPE, its END as `stop`, and `length`.
+    """
+    alt, pos, stop, length = (pl.col(name) for name in ("alt", "pos", "stop", "length"))
+    # TRA, BND and CNV are also IUPAC codes for bases.
+    symbols = records.select(pl.when(alt.str.starts_with("<") | alt.is_in(list(TYPE_NAMES))).then(alt)).to_series()
+    table = records.with_columns(
+        symbolic=symbols.is_not_null(),
+        named=translate(symbols, type_name, Kind),
+        declared=kind(None),
+        stop=whole(first_info(records, END_KEYS)),
+        lengths=first_info(records, LENGTH_KEYS),
+        sequence=pl.lit(None, pl.String),
+    ).with_columns(length=whole(pl.col("lengths")).abs())
+    table = amend(table, pl.col("lengths").str.contains(",", literal=True), _own_length)
+    table = amend(table, pl.col("named").is_null() | (pl.col("alleles") > 1), _declared_type)
+    table = table.with_columns(length=pl.when(length > 0).then(length)).with_columns(
+        type=pl.coalesce("named", "declared"),
+        start=pos,
+        end=pl.when(stop > pos).then(stop).when(stop.is_null() | (stop == pos)).then(pl.coalesce(pos + length, stop)),
+        size=pl.when(length > 1).then(length),  # MELT writes SVLEN=-1 for an unknown length.
+        disagrees=(stop > pos) & ((stop - pos - length).abs() > 1),
     )
-    return _extents(_trim_resolved(table.with_columns(declared=_type_names(table["svtype"]))))
+    table = amend(table, length == stop - pos + 1, _unpadded_start)
+    table = amend(table, pl.col("type") == "INS", _inserted_sequence)
+    return amend(table, ~pl.col("symbolic"), _spelled_out)
 
 
-def _keys_present(info: pl.Series) -> set[str]:
-    """Of KEYS. Most are in no record, and one search for all of them costs less than one for each."""
-    rare = [f";{key}=" for keys in KEYS.values() for key in keys if key not in USUAL_KEYS]
-    likely = info.filter(info.str.contains("|".join(text[1:] for text in rare)))  # Every record has semicolons.
-    found = likely.str.extract_many(rare).explode().drop_nulls().unique()
-    return USUAL_KEYS | {text.strip(";=") for text in found}
-
-
-def _trim_resolved(table: pl.DataFrame) -> pl.DataFrame:
-    """Add what differs between resolved alleles: its `offset` from POS, the `removed` length, and `added` bases."""
-    ref, alt = pl.col("ref"), pl.col("alt")
-    lengths = ref.str.len_bytes(), alt.str.len_bytes()
-    table = table.with_columns(
-        resolved=pl.col("symbol").is_null()
-        & (lengths[0] != lengths[1])
-        & ~pl.col("declared").is_in(["INV", "DUP", "TRA"]).fill_null(False),
-        offset=pl.lit(0, pl.Int64),
-        removed=lengths[0].cast(pl.Int64) - 1,
-        added=alt.str.slice(1),
-    )
-    if not table["resolved"].any():
-        return table
-    first, second, last = ([side.str.slice(place, 1).str.to_uppercase() for side in (ref, alt)] for place in (0, 1, -1))
-    shares_more = (pl.min_horizontal(lengths) > 1) & ((second[0] == second[1]) | (last[0] == last[1]))
-    spelled = (
-        table.select("ref", "alt")
-        .with_row_index("row")
-        .filter(table["resolved"])
-        .with_columns(
-            garbled=ref.str.contains(NO_BASES) | alt.str.contains(NO_BASES),
-            irregular=(first[0] != first[1]) | shares_more,
-        )
-    )
-    table = table.with_columns(table["resolved"].scatter(spelled.filter("garbled")["row"], False))
-    if not len(irregular := spelled.filter("irregular", ~pl.col("garbled"))):
-        return table
-    trimmed = zip(*(_trim(*pair) for pair in irregular.select("ref", "alt").iter_rows()), strict=True)
-    return table.with_columns(
-        table[name].scatter(irregular["row"], list(values))
-        for name, values in zip(("offset", "removed", "added"), trimmed, strict=True)
+def _own_length(rows: pl.DataFrame) -> pl.DataFrame:
+    """With several alleles, END is that of the longest."""
+    return rows.select(
+        length=whole(number(pl.col("lengths"), pl.col("allele") - 1)).abs(),
+        stop=pl.when(pl.col("alleles") == 1).then("stop"),
     )
 
 
-def _trim(ref: str, alt: str) -> tuple[int, int, str]:
-    """DeBreak writes N for the empty allele, where others write the base before the event."""
-    ref, alt = ref.upper(), alt.upper()
-    if ref[0] != alt[0] and "N" in (ref, alt):
-        return (-1, len(ref), "") if alt == "N" else (0, 0, alt)
-    padding = int(ref[0] == alt[0])
-    tail = _shared_length(ref[padding:][::-1], alt[padding:][::-1])
-    ref, alt = ref[: len(ref) - tail], alt[: len(alt) - tail]
-    head = _shared_length(ref, alt)
-    return head - 1, len(ref) - head, alt[head:]
+def _declared_type(rows: pl.DataFrame) -> pl.DataFrame:
+    return translate(rows.select(info_text("SVTYPE")).to_series(), type_name, Kind).to_frame("declared")
 
 
-def _shared_length(first: str, second: str) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (one, other) in pairs if one != other), min(len(first), len(second)))
+def _unpadded_start(rows: pl.DataFrame) -> pl.DataFrame:
+    unpadded = pl.col("info").str.contains_any(UNPADDED_INFO) | pl.col("format").eq_missing(UNPADDED_FORMAT)
+    return rows.select(start=pl.col("pos") - unpadded)
 
 
-def _extents(table: pl.DataFrame) -> pl.DataFrame:
-    pos, stop, length, resolved = pl.col("pos"), pl.col("stop"), pl.col("length"), pl.col("resolved")
-    added = pl.col("added").str.len_bytes().cast(pl.Int64)
-    suspect = pl.when(length == stop - pos + 1)
-    unpadded = suspect.then("info").str.contains_any(UNPADDED_INFO) | (suspect.then("format") == UNPADDED_FORMAT)
-    spelled_out = pl.col("symbol").is_null() & (pl.col("removed") > 0)
+def _inserted_sequence(rows: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col("info")
     # INSurVeyor joins the two ends of an incomplete assembly with a hyphen.
-    bases = pl.when(resolved).then("added").when(~pl.col("sequence").str.contains(NO_BASES)).then("sequence")
-    sequence = pl.when(bases != "").then(bases)
-    return (
-        table.lazy()
-        .with_columns(
-            type=pl.when(resolved)
-            .then(pl.when(pl.col("removed") > added).then(pl.lit("DEL")).otherwise(pl.lit("INS")))
-            .when(pl.col("alt").is_in(["*", "<LOH>"]))
-            .then(pl.lit("REF"))
-            .otherwise(pl.coalesce("named", "declared")),
-            start=pos + pl.when(resolved).then("offset").when(unpadded).then(-1).otherwise(0),
-            end=pl.when(resolved)
-            .then(pos + pl.col("offset") + pl.col("removed"))
-            .when(stop > pos)
-            .then(stop)
-            .when(stop.is_null() | (stop == pos))
-            .then(pos + pl.coalesce(length, pl.when(spelled_out).then("removed"), stop - pos)),
-            sequence=sequence,
-            # MELT writes SVLEN=-1 for an unknown length.
-            size=pl.coalesce(sequence.str.len_bytes().cast(pl.Int64), pl.when(length > 1).then(length)),
-            disagrees=~resolved & (stop > pos) & ((stop - pos - length).abs() > 1),
-        )
-        .collect()
+    bases = pl.when(~text.str.contains(NO_BASES) & (text != "")).then(text)
+    found = rows.select(info_text("SVINSSEQ"), "size").select("size", sequence=bases)
+    return found.with_columns(size=pl.coalesce(pl.col("sequence").str.len_bytes(), "size"))
+
+
+def _spelled_out(rows: pl.DataFrame) -> pl.DataFrame:
+    """REF and ALT decide, unless they are no bases, or are placeholders that SVTYPE and SVLEN contradict."""
+    removed, added, declared = pl.col("removed"), pl.col("added").str.len_bytes().cast(pl.Int64), pl.col("declared")
+    spelled = pl.when("inverted").then(kind("INV")).when(removed > added).then(kind("DEL")).otherwise(kind("INS"))
+    stated = pl.coalesce("length", pl.when(declared.is_in(["DEL", "CNV"])).then(pl.col("stop") - pl.col("pos")))
+    letters = pl.when(declared == "INS").then("alt").otherwise("ref").str.len_bytes()
+    contradicted = (pl.col("alleles") == 1) & declared.is_not_null() & (stated > 2 * letters)
+    is_indel = (
+        (removed != added) & ~declared.is_in(["INV", "DUP", "TRA"]).fill_null(False) & ~contradicted.fill_null(False)
     )
-
-
-def copy_numbers(layouts: list[str]) -> tuple[pl.Expr, pl.Expr]:
-    """The sample's total copy number, and the normal one where the record or its genotype gives it."""
-    haploid = pl.col("gt").is_in(["0", "1"])
-    total = number(pl.coalesce(format_text("CN", layouts), format_text("RDCN", layouts)))
+    is_inversion = pl.col("inverted") & declared.ne_missing("INV")
+    reference_end = pl.col("pos") + pl.col("ref").str.len_bytes() - 1
+    only_reference = pl.col("length").is_null() & (pl.col("stop").fill_null(pl.col("pos")) == pl.col("pos"))
+    resolved = pl.when("resolved")
     return (
-        pl.when(total >= 0).then(total),
-        pl.coalesce(number(format_text("REFCN", layouts)), pl.when(haploid).then(1.0)),
+        rows.hstack(compare_alleles(rows))
+        .with_columns(resolved=removed.is_not_null() & (is_indel | is_inversion), spelled=spelled)
+        .select(
+            type=resolved.then("spelled").otherwise("type"),
+            start=resolved.then(pl.col("pos") + pl.col("offset")).otherwise("start"),
+            end=resolved.then(pl.col("pos") + pl.col("offset") + removed)
+            .when(only_reference & (reference_end > pl.col("pos")))
+            .then(reference_end)
+            .otherwise("end"),
+            size=resolved.then(added).otherwise("size"),
+            sequence=resolved.then("added").otherwise("sequence"),
+            disagrees=~pl.col("resolved") & pl.col("disagrees"),
+        )
     )

@@ -13,7 +13,7 @@ import polars as pl
 MAX_VALUES_PER_KEY = 3
 # Positions and counts over a whole cohort say where a call is, and not how good it is.
 NOT_EVIDENCE = re.compile(
-    r"END|SVEND|POS2|CHR2_POS|CHR2|CHROM2|REGION[AB]|EVENT|MATEID|PARID|ID|PS|GRP|GT|SF|AC|AN|PRPOS|PREND",
+    r"END|SVEND|POS2|CHR2_POS|CHR2|CHROM2|REGION[AB]|EVENT|MATEID|PARID|ID|PS|GRP|GT|SF|AC|AN|LINE|END2|PRPOS|PREND",
     re.IGNORECASE,
 )
 
@@ -26,20 +26,45 @@ def info_text(key: str, column: str = "info") -> pl.Expr:
     return rest.cast(pl.String).str.split_exact(";", 0).struct[0].alias(column)
 
 
+def first_info(records: pl.DataFrame, keys: Sequence[str]) -> pl.Expr:
+    """The value of the first of the INFO keys that each record has."""
+    values, rest = pl.repeat(None, len(records), dtype=pl.String, eager=True), records[["info"]].with_row_index()
+    for key in keys:
+        found = rest["info"].str.contains(f";{key}=", literal=True)
+        if found.any():
+            rows = rest.filter(found)
+            values, rest = values.scatter(rows["index"], rows.select(info_text(key)).to_series()), rest.filter(~found)
+    return pl.lit(values)
+
+
 def has_flag(key: str) -> pl.Expr:
     return pl.col("info").str.contains(f";{key};", literal=True)
 
 
-def format_text(key: str, layouts: Sequence[str]) -> pl.Expr:
-    """The sample's value for a FORMAT key, given the distinct FORMAT strings."""
-    places = {layout: keys.index(key) for layout in layouts if key in (keys := layout.split(":"))}
-    if not places:
-        return pl.lit(None, pl.String)
-    if len(layouts) == 1:
-        [index] = places.values()
-        return pl.col("values").str.split_exact(":", layouts[0].count(":")).struct[index]
-    place = pl.col("format").replace_strict(places, default=None, return_dtype=pl.Int64)
-    return pl.col("values").str.split(":").list.get(place, null_on_oob=True)
+def has_format_key(records: pl.DataFrame, keys: Iterable[str]) -> pl.Expr:
+    """Whether each record's FORMAT has any of the keys."""
+    layouts = [layout for layout in format_layouts(records) if not set(layout.split(":")).isdisjoint(keys)]
+    return pl.col("format").is_in(layouts).fill_null(False)
+
+
+def format_text(key: str, layouts: Sequence[str], cells: pl.Expr | None = None) -> pl.Expr:
+    """The sample's value for a FORMAT key, given the distinct FORMAT strings, and its `cells` if they are split."""
+    at_place: dict[int, list[str]] = {}
+    for layout in layouts:
+        if key in (keys := layout.split(":")):
+            at_place.setdefault(keys.index(key), []).append(layout)
+    values = [
+        pl.when(pl.col("format").is_in(own)).then(
+            (pl.col("values").str.split_exact(":", place) if cells is None else cells).struct[place]
+        )
+        for place, own in at_place.items()
+    ]
+    return pl.coalesce(values).alias(key) if values else pl.lit(None, pl.String)
+
+
+def whole(value: pl.Expr) -> pl.Expr:
+    """Through a float, because R writes 200000 as 2e+05."""
+    return value.cast(pl.Float64, strict=False).clip(-1e15, 1e15).cast(pl.Int64, strict=False)
 
 
 def number(text: pl.Expr, index: int | pl.Expr = 0) -> pl.Expr:
@@ -91,15 +116,18 @@ def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[st
     if not wanted:
         return records.select("call")
     texts, values = _expressions(tuple(wanted.items()), tuple(sorted(format_layouts(records))))
-    table, value = records.lazy().with_columns(texts).select("call", *values), pl.col(pl.Float32)
-    return table.with_columns(pl.when(value.is_not_nan()).then(value.clip(-1e30, 1e30))).collect()
+    table, value = records, pl.col(pl.Float32)
+    for step in texts:
+        table = table.with_columns(step)
+    return table.select("call", *values).with_columns(value.fill_nan(None).clip(-1e30, 1e30))
 
 
 @lru_cache(maxsize=256)
 def _expressions(
     wanted: tuple[tuple[str, tuple[str, ...]], ...], layouts: tuple[str, ...]
-) -> tuple[list[pl.Expr], list[pl.Expr]]:
-    """The text of each key, and the values made from them. Building these takes as long as using them."""
+) -> tuple[list[list[pl.Expr]], list[pl.Expr]]:
+    """The steps that give each key's text, and the values made from it. Building these takes as long as using them."""
+    cells = pl.col("cells")
     texts: dict[tuple[str, str], pl.Expr] = {}
 
     def field(name: str) -> pl.Expr:
@@ -111,10 +139,10 @@ def _expressions(
         if section == "FILTER":
             return pl.col("filter").str.split(";").list.contains(rest)
         if section == "FT":
-            return format_text("FT", layouts) == "PASS"
+            return format_text("FT", layouts, cells) == "PASS"
         key, _, index = rest.partition("/")
         if (section, key) not in texts:
-            text = info_text(key) if section == "INFO" else format_text(key, layouts)
+            text = info_text(key) if section == "INFO" else format_text(key, layouts, cells)
             texts[section, key] = text.alias(str(len(texts)))
         return _item(pl.col(texts[section, key].meta.output_name()), int(index))
 
@@ -122,4 +150,6 @@ def _expressions(
         (field(terms[0]) if terms == (name,) else pl.sum_horizontal(map(field, terms))).cast(pl.Float32).alias(name)
         for name, terms in wanted
     ]
-    return list(texts.values()), values
+    in_format = any("FORMAT/" in name or name == "FT" for _, terms in wanted for name in terms)
+    most = max((layout.count(":") for layout in layouts if in_format), default=0)
+    return [[pl.col("values").str.split_exact(":", most).alias("cells")], list(texts.values())], values

@@ -1,15 +1,15 @@
 """From the reader's table to distinct calls: orient translocations, apply named filters, and merge repeats."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 import polars as pl
 
+from svweave.callsets.columns import amend, drop_rows
 from svweave.core.calls import GENOTYPES, MIN_SIZE_BP, OTHER_SIDE, Strands
 from svweave.core.contig_names import respell
 from svweave.core.kernels.intervals import Ints
-from svweave.core.kernels.pairs import claim_neighbours, rank_by
+from svweave.core.kernels.pairs import best_of_groups, claim_neighbours, rank_by
 from svweave.core.matching import Spans, fraction_covered, similar_pairs
 
 UNKNOWN_CONTIG = "contig not in the reference"
@@ -29,31 +29,35 @@ def distinct_calls(
 
     A fate is the row with either `call`, its row among the calls, or the reason why it was `dropped`.
     """
-    table = _apply_filters(_orient_translocations(respell(table, contigs), contigs), contigs, mask, min_size_bp)
+    table = respell(table, contigs)
+    order = pl.Enum(list(contigs))
+    place, mate_place = (table[name].cast(order, strict=False).to_physical() for name in ("chrom", "mate_chrom"))
+    # Each translocation is described from its side on the earlier contig, so that its two mates agree.
+    table = table.with_columns(place=place, mate_place=mate_place)
+    other_side = {**OTHER_SIDE, "place": pl.col("mate_place"), "mate_place": pl.col("place")}
+    table = amend(table, pl.col("mate_place") < pl.col("place"), lambda rows: rows.select(**other_side))
+    table = _apply_filters(table, contigs, mask, min_size_bp)
     kept = table["dropped"].is_null()
-    calls, call_of_row = _merge_repeats(table.filter(kept), contigs)
-    return calls, table.with_columns(call=pl.Series(call_of_row).gather((kept.cum_sum() - 1).set(~kept, None)))
+    calls, call_of_row = _merge_repeats(table.filter(kept))
+    fates = table.with_columns(call=pl.Series(call_of_row).gather((kept.cum_sum() - 1).set(~kept, None)))
+    return calls.drop("place", "mate_place"), fates.drop("place", "mate_place")
 
 
 def _apply_filters(
     table: pl.DataFrame, contigs: Mapping[str, int | None], mask: pl.DataFrame | None, min_size_bp: int
 ) -> pl.DataFrame:
-    places = table["chrom"].cast(pl.Enum(list(contigs)), strict=False).to_physical()
-    table = table.with_columns(length=pl.Series(list(contigs.values()), dtype=pl.Int64).replace(0, None).gather(places))
+    lengths = pl.Series([length or None for length in contigs.values()], dtype=pl.Int64).gather(table["place"])
     # Depth callers round the last window up, past the end of the contig.
-    overshoot = (pl.col("end") - pl.col("length")).clip(0).fill_null(0)
+    overshoot = pl.lit((table["end"] - lengths).clip(0).fill_null(0))
+    unknown_mate = pl.col("mate_chrom").is_not_null() & pl.col("mate_place").is_null()
     reasons = {
-        UNKNOWN_CONTIG: pl.lit(places.is_null()) | ~pl.col("mate_chrom").is_in(list(contigs)),
+        UNKNOWN_CONTIG: pl.col("place").is_null() | unknown_mate,
         PAST_THE_END: overshoot > (pl.col("end") - pl.col("start")) // 2,
         f"smaller than {min_size_bp} bp": pl.col("size") - overshoot < min_size_bp,
     }
     if mask is not None:
         reasons[MASKED] = pl.lit(pl.Series(_touches(table, mask)))
-    return table.with_columns(
-        dropped=pl.coalesce("dropped", *(pl.when(test).then(pl.lit(reason)) for reason, test in reasons.items())),
-        end=pl.col("end") - overshoot,
-        size=pl.col("size") - overshoot,
-    ).drop("length")
+    return drop_rows(table, reasons).with_columns(pl.col("end") - overshoot, pl.col("size") - overshoot)
 
 
 def _touches(table: pl.DataFrame, mask: pl.DataFrame) -> np.ndarray:
@@ -62,59 +66,71 @@ def _touches(table: pl.DataFrame, mask: pl.DataFrame) -> np.ndarray:
     return (fraction_covered(own, mask) > 0) | (fraction_covered(mates.with_columns(end="start"), mask) > 0)
 
 
-def _orient_translocations(table: pl.DataFrame, contigs: Mapping[str, int | None]) -> pl.DataFrame:
-    """Describe each translocation from the side on the earlier contig, so that its two mates agree."""
-    order = pl.Enum(list(contigs))
-    flip = pl.col("mate_chrom").cast(order, strict=False) < pl.col("chrom").cast(order, strict=False)
-    return table.with_columns(flip=flip).select(
-        pl.when("flip").then(OTHER_SIDE[name]).otherwise(name).alias(name) if name in OTHER_SIDE else name
-        for name in table.columns
-    )
-
-
-def _merge_repeats(kept: pl.DataFrame, contigs: Mapping[str, int | None]) -> tuple[pl.DataFrame, Ints]:
+def _merge_repeats(kept: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
     """Sorted calls with each file's repeats of one variant as one row, and that row for each row of `kept`.
 
     Repeats are equal records, the mates of a junction, and the junctions of an inversion. The one that is kept is
     PASS, then has the highest QUAL, then the least hash of its text, so the order of records never matters.
     """
-    places = pl.col("chrom", "mate_chrom").cast(pl.Enum(list(contigs))).to_physical().fill_null(0)
-    sides = pl.col("strands").cast(Strands).to_physical().fill_null(4)
-    texts = pl.col("info", "values", "sequence", "filter", "format", "id")
-    variant = ("source", "chrom", "start", "end", "mate_chrom", "size", "type", "strands")
-    keys = kept.with_columns(places, sides, size=pl.coalesce("size", "mate_pos", 0)).select(
-        *variant,
-        failed=~pl.col("passed"),
-        qual=-pl.col("qual").fill_null(-1).clip(-1, 1e9),
-        text=pl.sum_horizontal(texts.hash() // 8) + pl.col("genotype").to_physical().fill_null(len(GENOTYPES)),
+    keys = kept.select(
+        "source",
+        "place",
+        "start",
+        "end",
+        pl.col("mate_place").fill_null(0),
+        pl.coalesce("size", "mate_pos", 0),
+        pl.col("type").to_physical(),
+        pl.col("strands").cast(Strands).to_physical().fill_null(4),
     )
-    keys = keys.with_row_index("row").sort(keys.columns)
-    opens = keys.select(pl.any_horizontal(pl.col(variant).ne_missing(pl.col(variant).shift()))).to_series().to_numpy()
-    order = keys["row"].to_numpy()
-    distinct = order[opens]
-    leaders = _inversion_leaders(kept, distinct)
+    order = np.lexsort([column.to_numpy() for column in reversed(keys.get_columns())])
+    opens = keys[order].select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series().to_numpy()
+    variants = np.empty(len(kept), np.int64)
+    variants[order] = np.cumsum(opens) - 1
+    distinct = _best_records(kept, variants)
+    columns = "chrom", "start", "end", "size", "type", "strands", "source", "passed", "precise", "qual"
+    rows = np.flatnonzero((kept["type"] == "INV").to_numpy()[distinct])
+    inversions = kept[list(columns)][distinct[rows]]
+    own_leaders, whole, overlaps = _join_inversions(inversions)
+    leaders = np.arange(len(distinct))
+    leaders[rows] = rows[own_leaders]
     leads = leaders == np.arange(len(leaders))
-    call_of_row = np.empty(len(kept), np.int64)
-    call_of_row[order] = (np.cumsum(leads) - 1)[leaders][np.cumsum(opens) - 1]
-    # An inversion seen from both sides is no longer a single junction, so it loses its strands.
-    junction = keys["strands"].to_numpy()[opens]
-    whole = np.bincount(leaders, junction != junction[leaders], len(leaders))[leads] > 0
-    return kept[distinct[leads]].with_columns(strands=pl.when(~pl.Series(whole)).then("strands")), call_of_row
+    call_of_variant = (np.cumsum(leads) - 1)[leaders]
+    calls, joined = kept[distinct[leads]], call_of_variant[rows[whole]]
+    calls = calls.with_columns(
+        strands=calls["strands"].scatter(joined, None),  # Seen from both sides, an inversion is no single junction.
+        junction_overlap_bp=pl.repeat(None, len(calls), dtype=pl.Int32, eager=True).scatter(joined, overlaps[whole]),
+    )
+    return calls, call_of_variant[variants]
 
 
-def _inversion_leaders(calls: pl.DataFrame, distinct: Ints) -> Ints:
-    """For each of the distinct rows, the place among them of the one that is kept in its place."""
-    rows = np.flatnonzero((calls["type"] == "INV").to_numpy()[distinct])
-    columns = "chrom", "start", "end", "size", "type", "source", "passed", "precise", "qual"
-    inversions = calls.select(columns)[distinct[rows]]
+def _best_records(kept: pl.DataFrame, variants: Ints) -> Ints:
+    """The row to keep for each variant."""
+    texts = pl.col("info", "values", "sequence", "filter", "format", "id")
+    standing, text = (
+        kept.select(
+            standing=pl.col("qual").fill_null(-1).clip(-1, 1e9) + pl.col("passed") * 2e9,
+            text=pl.sum_horizontal(texts.hash() // 8) + pl.col("genotype").to_physical().fill_null(len(GENOTYPES)),
+        )
+        .to_numpy()
+        .T
+    )
+    is_best = standing == standing[best_of_groups(variants, standing)][variants]
+    return best_of_groups(variants, np.where(is_best, -text, -np.inf))
+
+
+def _join_inversions(inversions: pl.DataFrame) -> tuple[Ints, Ints, pl.Series]:
+    """The row that is kept for each, the kept rows that join different junctions, and each row's junction overlap."""
     pairs = similar_pairs(Spans.of(inversions), SAME_INVERSION_OVERLAP, SAME_INVERSION_BP)
     sources = inversions["source"].to_numpy()
     pairs = pairs.where(sources[pairs.first] == sources[pairs.second])
     keys = inversions.select(~pl.col("passed", "precise"), -pl.col("qual").fill_null(0))
-    leaders = np.arange(len(distinct))
-    leaders[rows] = rows[claim_neighbours(rank_by(*(key.to_numpy() for key in keys)), pairs.first, pairs.second)]
-    return leaders
-
-
-apply_filters = partial(_apply_filters, min_size_bp=MIN_SIZE_BP)
-orient_translocations, one_vote, TOO_SMALL = _orient_translocations, _merge_repeats, f"smaller than {MIN_SIZE_BP} bp"
+    ranks = rank_by(*(key.to_numpy() for key in keys))
+    leaders = claim_neighbours(ranks, pairs.first, pairs.second)
+    sides = inversions["strands"].cast(Strands).to_physical().fill_null(4).to_numpy()
+    breakpoints = np.full((2, len(leaders), 2), np.nan)
+    for side, strands in enumerate(("++", "--")):
+        rows = (inversions["strands"] == strands).arg_true().to_numpy()
+        best = rows[best_of_groups(leaders[rows], -ranks[rows])]
+        breakpoints[side, leaders[best]] = inversions["start", "end"].to_numpy()[best]
+    overlaps = pl.Series((breakpoints[0] - breakpoints[1]).max(axis=1)).cast(pl.Int32, strict=False)
+    return leaders, np.unique(leaders[sides != sides[leaders]]), overlaps

@@ -11,7 +11,21 @@ from svweave.io import vcf_writer
 from svweave.io.reference import Reference
 from svweave.io.vcf_writer import declare, info_item
 
-REWRITTEN = {"SVTYPE", "END", "SVLEN", "CHR2", "POS2", "CALLER", "LINE", "IMPRECISE", "INV3", "INV5"}
+REWRITTEN = {
+    "SVTYPE",
+    "END",
+    "SVLEN",
+    "CHR2",
+    "POS2",
+    "CALLER",
+    "LINE",
+    "IMPRECISE",
+    "INV3",
+    "INV5",
+    "BY_DEPTH",
+    "JUNCTION_OVERLAP",
+    "END2",
+}
 JUNCTION_FLAGS = {"++": ";INV3", "--": ";INV5"}
 VALID_KEY = re.compile(r"[A-Za-z_][0-9A-Za-z_.]*")
 NUMBER = r"(\.|[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?)"
@@ -52,6 +66,8 @@ def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) ->
             pl.lit(f";CALLER={vcf_writer.escape(sample.callers[0])}"),
             info_item("LINE", pl.col("line")),
             pl.when(~pl.col("precise")).then(pl.lit(";IMPRECISE")),
+            pl.when("by_depth").then(pl.lit(";BY_DEPTH")),
+            info_item("JUNCTION_OVERLAP", pl.col("junction_overlap_bp")),
             pl.when(pl.col("type") == "INV").then(pl.col("strands").replace_strict(JUNCTION_FLAGS, default=None)),
             *(info_item(_name("INFO", key), _numbers(key, info_text(key))) for key in keys["INFO"]),
             *(pl.when(has_flag(key)).then(pl.lit(";" + _name("FLAG", key))) for key in keys["FLAG"]),
@@ -70,6 +86,8 @@ def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) ->
         declare("INFO", "CALLER", "1", "String", "Caller, percent-encoded"),
         declare("INFO", "LINE", "1", "Integer", "Line of the record in the caller's file"),
         declare("INFO", "IMPRECISE", "0", "Flag", "The caller did not resolve the breakpoints"),
+        declare("INFO", "BY_DEPTH", "0", "Flag", "Called from read depth"),
+        declare("INFO", "JUNCTION_OVERLAP", "1", "Integer", "How far the left junction lies beyond the right"),
         declare("INFO", "INV3", "0", "Flag", "Only the left junction of the inversion was seen"),
         declare("INFO", "INV5", "0", "Flag", "Only the right junction of the inversion was seen"),
         *(declare("INFO", _name("FLAG", key), "0", "Flag", "As the caller gave it") for key in keys["FLAG"]),

@@ -1,25 +1,27 @@
-"""Split a caller's file into text columns, with one row for each ALT allele of each record.
+"""Split a caller's file into text columns, with one row for each ALT allele of each record."""
 
-htslib reads only BCF here: on callers' text it stops at harmless faults and silently changes END.
-"""
-
-import codecs
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 
 import polars as pl
 
-from svweave.callsets.native import COLUMNS, choose_sample, native_to_vcf
+from svweave.callsets.native import native_to_vcf
+from svweave.callsets.sample_names import SampleNames
+from svweave.callsets.vcf_text import read_text
+from svweave.core.calls import MAX_CALLERS
 from svweave.core.contigs import UNKNOWN_LENGTH
 from svweave.core.errors import InputError
-from svweave.io.compressed import read_bytes
 
 MAX_ALLELES = 1000
 FIXED = ("chrom", "pos", "id", "ref", "alt", "qual", "filter", "info")
+TITLES = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
 CONTIG_LINE = re.compile(r"^##contig=<(?:.*?,)??ID=([^,>\r\n]+)(?:.*?,length=([0-9]{1,12})\b)?", re.MULTILINE)
-COLUMN_LINE = re.compile(rb"#CHROM(?<![^\n]#CHROM).*")  # At a line's start; with ^, the search is far slower.
+# At a line's start; with ^, the search is far slower. A BED file may have a #CHROM line too, with START or END.
+COLUMN_LINE = re.compile(rb"#CHROM(?<![^\n]#CHROM)(?![ \t]+(?i:\w*START|POS[ \t]+END)\b).*")
 # Merging one sample's per-type files repeats its column, as `2:NAME` (bcftools) or `del_NAME` (vcf-merge).
 REPEAT_PREFIX = re.compile(r"^([0-9]+:|(del|dup|inv|ins|tra|bnd)_)", re.IGNORECASE)
 
@@ -31,31 +33,93 @@ class Records:
     contigs: dict[str, int | None]  # As the header declares them.
     # FIXED, `format`, this sample's `values`, `line`, `allele` (from 1), `alleles`, and `joint`: other samples too.
     table: pl.DataFrame
+    header: str = ""  # The ## lines.
+    caller: str = ""  # As a sample sheet names it.
+
+    def meta(self, key: str) -> str:
+        """The value of the first `##key=` line, or else nothing."""
+        found = re.search(rf"##{key}=(.*)", self.header)
+        return found[1].strip() if found else ""
 
 
 def read_records(path: Path, sample: str | None = None, *, sites_only: bool = False) -> Records:
     """`sites_only` ignores every sample column, as for a catalogue."""
-    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
-    if data.startswith(b"BCF"):
-        data = _bcf_as_text(path)
-    if not (found := COLUMN_LINE.search(data)):
-        data = _native_as_vcf(path, data, sample)
-    header_end, columns_end = found.span() if found else (0, data.index(b"\n"))
-    header, names = (
-        data[:header_end].decode(errors="replace"),
-        data[header_end:columns_end].decode(errors="replace").rstrip().split("\t"),
-    )
-    _check_header(path, header, names)
-    name, columns, joint = _sample_columns(path, [] if sites_only else names[9:], sample)
-    # A file that was cut short may still hold this sample's column on its last line.
-    if joint and (tail := data[data.rfind(b"\n") + 1 :]).strip() and tail.count(b"\t") < len(names) - 1:
-        raise _short_record(path, data.count(b"\n") + 1)
-    skipped = header.count("\n")
-    table = _split_columns(path, data, skipped, columns, first_line=skipped + 2 if found else 1)
-    first, last = header.find("##contig="), header.rfind("##contig=")
-    contigs = _declared_contigs(header[max(first - 1, 0) : header.find("\n", last)]) if first >= 0 else {}
-    table = _split_alleles(path, table, columns, joint)
-    return Records(path, name if found else None, contigs, table)
+    return parse_records(path, read_text(path), sample, sites_only=sites_only)
+
+
+def parse_records(path: Path, data: bytes, sample: str | None = None, *, sites_only: bool = False) -> Records:
+    return _Vcf(path, data, sample, sites_only=sites_only).records(sample)
+
+
+@dataclass
+class RecordReader:
+    """`read_records` for a run, which parses a joint-called VCF twice at most, however many samples are taken from it.
+
+    The first sample parses only its own column. The second parses them all, and they are kept until each is taken.
+    Safe to share between threads.
+    """
+
+    _unread: dict[Path, set[str]] = field(default_factory=dict)  # The samples of each joint file.
+    _parsed: "dict[Path, _Vcf]" = field(default_factory=dict)
+    _lock: Lock = field(default_factory=Lock)
+
+    def read(self, path: Path, sample: str) -> Records:
+        with self._lock:
+            if path in self._unread and path not in self._parsed:
+                self._parsed[path] = _Vcf(path, read_text(path), sample, all_samples=True)
+                if len(self._parsed) > MAX_CALLERS + 1:  # More than a sample can have: the oldest is done with.
+                    del self._parsed[next(iter(self._parsed))]
+            vcf = self._parsed.get(path)
+        vcf = vcf or _Vcf(path, read_text(path), sample)
+        records = vcf.records(sample)
+        if len(vcf.columns) > 1:
+            with self._lock:
+                if path not in self._unread:
+                    self._unread[path] = set(vcf.columns)
+                self._unread[path].discard(records.sample or "")
+                if not self._unread[path]:
+                    self._parsed.pop(path, None)
+                    del self._unread[path]
+        return records
+
+
+class _Vcf:
+    """A file's header, and its records with the columns of one sample or of all."""
+
+    def __init__(
+        self, path: Path, data: bytes, sample: str | None, *, sites_only: bool = False, all_samples: bool = False
+    ) -> None:
+        found = COLUMN_LINE.search(data)
+        header = data[: found.start()].decode(errors="replace") if found else ""
+        skipped = header.count("\n")
+        if found:
+            titles = _titles(path, header, found[0].decode(errors="replace"), data[found.end() : found.end() + 2**16])
+            if found[0].count(b"\t") < len(titles) - 1:
+                data = data[: found.start()] + "\t".join(titles).encode() + data[found.end() :]
+        else:
+            titles = [*TITLES, ""]
+            data = "\n".join(["\t".join(TITLES) + "\t.", *native_to_vcf(path, data, sample), ""]).encode()
+        self.columns = _sample_columns([] if sites_only else titles[9:])
+        self._names = SampleNames(path, self.columns)
+        # A file that was cut short may still hold this sample's column on its last line.
+        tail = data[data.rfind(b"\n") + 1 :] if len(self.columns) > 1 else b""
+        if tail.strip() and tail.count(b"\t") < len(titles) - 1:
+            raise _short_record(path, data.count(b"\n") + 1)
+        wanted = range(9, len(titles)) if all_samples else self.columns.get(self._names.choose(sample), [])
+        table = _split_alleles(path, _split_columns(data, skipped, wanted, skipped + 2 if found else 1))
+        first, last = header.find("##contig="), header.rfind("##contig=")
+        contigs = _declared_contigs(header[max(first - 1, 0) : header.find("\n", last)]) if first >= 0 else {}
+        self._all = Records(path, None, contigs, table, header)
+
+    def records(self, sample: str | None) -> Records:
+        name, table = self._names.choose(sample), self._all.table
+        columns = [str(column) for column in self.columns.get(name, [])]
+        table = table[[*FIXED, "format", "line", "allele", "alleles", *columns]]
+        for column in ("chrom", columns[-1] if columns else "info"):
+            if table[column].has_nulls():
+                raise _short_record(self._all.path, table["line"].filter(table[column].is_null())[0])
+        table = table.with_columns(values=_own_values(columns), joint=len(self.columns) > 1).drop(columns)
+        return replace(self._all, sample=name or None, table=table)
 
 
 @lru_cache(maxsize=8)
@@ -65,56 +129,39 @@ def _declared_contigs(lines: str) -> dict[str, int | None]:
     return {contig: length if 0 < length < UNKNOWN_LENGTH else None for contig, length in lengths}
 
 
-def _bcf_as_text(path: Path) -> bytes:
-    import pysam
-
-    pysam.set_verbosity(0)
-    try:
-        with pysam.VariantFile(str(path)) as bcf:
-            return (str(bcf.header) + "".join(map(str, bcf))).encode()
-    except (OSError, ValueError, NotImplementedError) as error:
-        raise InputError(f"{path}: the BCF is truncated or damaged ({error}). Copy or make it again.") from None
-
-
-def _native_as_vcf(path: Path, data: bytes, sample: str | None) -> bytes:
-    if not data.strip():
-        raise InputError(
-            f"{path}: the file is empty, as when a caller crashes. Run it again, leave its row out if it did not run, "
-            "or give a VCF header with no records if it saw nothing."
-        )
-    lines = native_to_vcf(path, data.decode(errors="replace"), sample)
-    if lines is None:
-        raise InputError(
-            f"{path}: no #CHROM line, and not a caller's table that sv-weave knows. Give the caller's VCF or BCF, "
-            "as UTF-8 text with its header and Unix or Windows line ends."
-        )
-    return "\n".join(["\t".join(COLUMNS), *lines, ""]).encode()
-
-
-def _check_header(path: Path, header: str, names: list[str]) -> None:
+def _titles(path: Path, header: str, line: str, following: bytes) -> list[str]:
+    """The column names. Editors and web pages turn the tabs of the #CHROM line into spaces."""
     if stray := re.search(r"\n[^#\s]", "\n" + header):
-        line = header.count("\n", 0, stray.start()) + 1
-        raise InputError(f"{path}, line {line}: text before the #CHROM line must start with ##. Move or remove it.")
-    if [name.strip().upper() for name in names[:8]] != COLUMNS[:8] or any("\r" in name for name in names):
-        line = header.count("\n") + 1
-        raise InputError(f"{path}, line {line}: expected the columns {' '.join(COLUMNS[:8])}, separated by tabs.")
+        number = header.count("\n", 0, stray.start()) + 1
+        raise InputError(f"{path}, line {number}: text before the #CHROM line must start with ##. Move or remove it.")
+    titles = line.rstrip().split(maxsplit=9)
+    if tuple(title.upper() for title in titles[:8]) != TITLES[:8] or "\r" in line.rstrip():
+        number = header.count("\n") + 1
+        raise InputError(f"{path}, line {number}: expected the columns {' '.join(TITLES[:8])}, separated by tabs.")
+    if len(titles) < 10:
+        return titles
+    # A sample's name may hold spaces, so they separate names only if the first record has that many columns.
+    by_tabs, by_spaces = [name.strip(" ") for name in titles[9].split("\t")], titles[9].split()
+    samples = following.lstrip().partition(b"\n")[0].rstrip().count(b"\t") - 8
+    spaced = line.count("\t") < 8 + len(by_tabs) and len(by_spaces) <= samples
+    return titles[:9] + (by_spaces if spaced else by_tabs)
 
 
-def _sample_columns(path: Path, names: list[str], sample: str | None) -> tuple[str | None, list[int], bool]:
-    """The sample's name, its column numbers, and whether the file has other samples."""
-    plain, given = [REPEAT_PREFIX.sub("", name) for name in names], set(names)
-    # Prefixes alone do not show a repeat: `1:A` and `2:A` may be two samples unless `A` is there too.
-    owners = [short if short in given else name for name, short in zip(names, plain, strict=True)]
-    distinct = sorted(set(owners))
-    if len(distinct) < 2:
-        return (distinct[0] if distinct else None), list(range(9, 9 + len(names))), False
-    chosen = choose_sample(path, distinct, sample)
-    return chosen, [9 + index for index, owner in enumerate(owners) if owner == chosen], True
+def _sample_columns(names: list[str]) -> dict[str, list[int]]:
+    """The column numbers of each sample."""
+    given = set(names)
+    columns: dict[str, list[int]] = {}
+    for number, name in enumerate(names, 9):
+        # Prefixes alone do not show a repeat: `1:A` and `2:A` may be two samples unless `A` is there too.
+        plain = REPEAT_PREFIX.sub("", name)
+        columns.setdefault(plain if plain in given else name, []).append(number)
+    return columns
 
 
-def _split_columns(path: Path, data: bytes, skipped: int, columns: list[int], first_line: int) -> pl.DataFrame:
-    names = [*FIXED, "format", *map(str, range(9, max(columns, default=8) + 1))]
-    last = str(columns[-1]) if columns else "info"
+def _split_columns(data: bytes, skipped: int, wanted: Iterable[int], first_line: int) -> pl.DataFrame:
+    samples = list(map(str, wanted))
+    names = [*FIXED, "format", *map(str, range(9, int(samples[-1]) + 1 if samples else 9))]
+    last = samples[-1] if samples else "info"
     # Read from the #CHROM line, which tells the parser how many columns there are however short the first record is.
     table = (
         pl.scan_csv(
@@ -129,19 +176,17 @@ def _split_columns(path: Path, data: bytes, skipped: int, columns: list[int], fi
             missing_columns="insert",
             encoding="utf8" if data.isascii() else "utf8-lossy",
         )
-        .select(*FIXED, "format", *map(str, columns))
-        .with_columns(pl.col(last).str.strip_chars_end(" "))
+        .select(*FIXED, "format", *samples)
         .collect()
         .slice(1)
         .with_row_index("line", first_line)
     )
+    if table[last].str.ends_with(" ").any():
+        table = table.with_columns(pl.col(last).str.strip_chars_end(" "))
     if not table[last].has_nulls() and not table["chrom"].has_nulls():
         return table
     blank = pl.all_horizontal(pl.col(FIXED).str.strip_chars().fill_null("") == "")
-    table = table.filter(~blank & ~pl.col("chrom").str.starts_with("##").fill_null(False))
-    if len(short := table.filter(pl.col(last).is_null() | pl.col("chrom").is_null())):
-        raise _short_record(path, short["line"][0])
-    return table
+    return table.filter(~blank & ~pl.col("chrom").str.starts_with("##").fill_null(False))
 
 
 def _short_record(path: Path, line: int) -> InputError:
@@ -151,24 +196,26 @@ def _short_record(path: Path, line: int) -> InputError:
     )
 
 
-def _split_alleles(path: Path, table: pl.DataFrame, columns: list[int], joint: bool) -> pl.DataFrame:
-    """One row for each allele, with the values of the first column that carries it, or else has a genotype."""
-    allele = alleles = pl.lit(1, pl.UInt32)
-    if table["alt"].str.contains(",", literal=True).any():
-        table = table.with_columns(pl.col("alt").fill_null("").str.split(","))
-        table = table.with_columns(alleles=pl.col("alt").list.len())
-        if len(lines := table["line"].filter(table["alleles"] > MAX_ALLELES)):
-            raise InputError(f"{path}, line {lines[0]}: over the limit of {MAX_ALLELES:,} ALT alleles. Split it.")
-        numbers = pl.int_ranges(1, pl.col("alleles") + 1, dtype=pl.UInt32)
-        table = table.with_columns(allele=numbers).explode("alt", "allele").with_columns(pl.col("alt").replace("", "."))
-        allele, alleles = pl.col("allele"), pl.col("alleles")
-    cells = [pl.col(str(column)) for column in columns] or [pl.lit(None, pl.String)]
-    if len(cells) > 1:
-        genotypes = [cell.str.split_exact(":", 0).struct[0].str.replace_all("|", "/", literal=True) for cell in cells]
-        wanted = pl.format("/{}/", allele)
-        carrying = [pl.format("/{}/", text).str.contains(wanted, literal=True) for text in genotypes]
-        typed = [text.str.strip_chars("./") != "" for text in genotypes]
-        cells = [pl.when(test).then(cell) for test, cell in zip(carrying + typed, cells * 2, strict=True)] + cells
-    return table.select(
-        *FIXED, "format", "line", allele=allele, alleles=alleles, values=pl.coalesce(cells), joint=joint
+def _split_alleles(path: Path, table: pl.DataFrame) -> pl.DataFrame:
+    if not table["alt"].str.contains(",", literal=True).any():
+        return table.with_columns(allele=pl.lit(1, pl.UInt32), alleles=pl.lit(1, pl.UInt32))
+    table = table.with_columns(pl.col("alt").fill_null("").str.split(","))
+    table = table.with_columns(alleles=pl.col("alt").list.len())
+    if len(lines := table["line"].filter(table["alleles"] > MAX_ALLELES)):
+        raise InputError(f"{path}, line {lines[0]}: over the limit of {MAX_ALLELES:,} ALT alleles. Split it.")
+    numbers = pl.int_ranges(1, pl.col("alleles") + 1, dtype=pl.UInt32)
+    return table.with_columns(allele=numbers).explode("alt", "allele").with_columns(pl.col("alt").replace("", "."))
+
+
+def _own_values(columns: list[str]) -> pl.Expr:
+    """Of a sample's columns, the first that carries the allele, or else the first that has a genotype."""
+    cells = [pl.col(column) for column in columns]
+    if len(cells) < 2:
+        return cells[0] if cells else pl.lit(None, pl.String)
+    genotypes = [cell.str.split_exact(":", 0).struct[0].str.replace_all("|", "/", literal=True) for cell in cells]
+    wanted = pl.format("/{}/", "allele")
+    carrying = [pl.format("/{}/", text).str.contains(wanted, literal=True) for text in genotypes]
+    typed = [text.str.strip_chars("./") != "" for text in genotypes]
+    return pl.coalesce(
+        *(pl.when(test).then(cell) for test, cell in zip(carrying + typed, cells * 2, strict=True)), *cells
     )

@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import polars as pl
 
 from svweave.callsets import filters
-from svweave.callsets.call_files import read_calls
+from svweave.callsets.call_files import NOT_CARRIED, read_calls
+from svweave.callsets.columns import drop_rows
 from svweave.callsets.common_fields import common_fields, respell_keys
 from svweave.callsets.fields import extract_fields, find_fields
-from svweave.callsets.records import Records, read_records
+from svweave.callsets.measures import with_measures
+from svweave.callsets.records import RecordReader, Records, read_records
 from svweave.core.calls import CALL_COLUMNS, Sample
 from svweave.core.contig_names import Contigs, agree_on_contigs, respell, used_contigs
 from svweave.core.contigs import contig_key, is_contig
@@ -25,6 +27,17 @@ from svweave.io.sheet import TRUTH, SampleFiles, check_name, read_sheet
 Fields = Literal["all"] | Mapping[str, Sequence[str]] | None
 # With fewer calls than this, a caller may share no contig with the others by chance.
 MIN_CALLS_TO_COMPARE_CONTIGS = 20
+CATALOG = "catalog"  # The caller's name for the output of `sv-weave genotype`.
+NOT_TRUE = "not PASS or not carried"
+# What to do about a file whose every record was dropped, by the commonest reason.
+ADVICE = {
+    NOT_TRUE: "A truth set counts only records whose FILTER and FT are PASS and whose genotype is not 0/0. If its "
+    "other records are true too, clear their FILTER with `bcftools annotate -x FILTER,FORMAT/FT`.",
+    NOT_CARRIED: "No record has a genotype or reads in this sample's column. Check the sample's name, and the file.",
+    filters.UNKNOWN_CONTIG: "Check that the file and the reference belong together.",
+    filters.PAST_THE_END: "Check that the file and the reference belong together.",
+    filters.MASKED: "Check that the mask lists the regions to leave out, and not those to keep.",
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ class Inputs:
     mask: Regions | None = None
     confident: Regions | None = None
     reference: Reference | None = None
+    reader: RecordReader = field(default_factory=RecordReader, compare=False)
 
     @classmethod
     def read(cls, mask: Path | None = None, confident: Path | None = None, fasta: Path | None = None) -> Self:
@@ -62,14 +76,14 @@ def load_samples(sheet: Path, inputs: Inputs, fields: Fields = None) -> Iterator
 
 def load_sample(files: SampleFiles, inputs: Inputs, fields: Fields = None) -> Loaded:
     paths = files.callers | ({TRUTH: files.truth} if files.truth else {})
-    loaded = _load(files, [_read(path, files.name, caller) for caller, path in paths.items()], inputs, fields)
+    loaded = _load(files, [_read(inputs, path, files.name, caller) for caller, path in paths.items()], inputs, fields)
     _check_something_is_left(files, loaded.counts)
     return loaded
 
 
-def _read(path: Path, sample: str, caller: str) -> Records:
+def _read(inputs: Inputs, path: Path, sample: str, caller: str) -> Records:
     try:
-        return read_records(path, sample)
+        return inputs.reader.read(path, sample)
     except InputError as error:
         raise InputError(f"{error} (This is caller '{caller}' of sample '{sample}'.)") from None
 
@@ -90,24 +104,28 @@ def load_file(path: Path, inputs: Inputs, caller: str | None, sample: str | None
 
 def _load(files: SampleFiles, sources: list[Records], inputs: Inputs, fields: Fields) -> Loaded:
     names = tuple(files.callers)
+    sources = [replace(file, caller=name) for file, name in zip(sources, (*names, TRUTH), strict=False)]
     table = read_calls(sources)
     contigs = _agreed_contigs(table, sources, len(names), inputs.reference)
     is_truth = pl.col("source") == len(names)
-    not_true = pl.when(is_truth & ~pl.col("passed")).then(pl.lit("not PASS or not carried"))
-    table = table.with_columns(
-        caller=pl.Series([*names, TRUTH])[table["source"]], dropped=pl.coalesce("dropped", not_true)
-    )
+    table = table.with_columns(caller=pl.Series([*names, TRUTH])[table["source"]])
+    if CATALOG in names:  # It has a record for every site, so one with no genotype is no evidence.
+        table = table.with_columns(
+            pl.col("passed") & ((pl.col("caller") != CATALOG) | pl.col("genotype").is_not_null())
+        )
+    if files.truth:
+        table = drop_rows(table, {NOT_TRUE: is_truth & ~pl.col("passed")})
     calls, fates = filters.distinct_calls(table, contigs, _regions(inputs.mask, contigs))
-    trace = fates.select("caller", "source", "line", "allele", "id", "dropped", "call").filter(~is_truth)
-
-    records = calls.filter(~is_truth).with_row_index("call")
-    sample = Sample(files.name, names, records.select(CALL_COLUMNS.names()), contigs, sex=files.sex)
+    calls = with_measures(calls)
+    # Both tables are in the order of the files, of which the truth is the last.
+    trace = fates["caller", "line", "allele", "id", "dropped", "call"].head(fates["source"].search_sorted(len(names)))
+    records = calls.head(calls["source"].search_sorted(len(names))).with_row_index("call")
+    sample = Sample(files.name, names, records[CALL_COLUMNS.names()], contigs, sex=files.sex)
     if files.truth:
         confident = _regions(inputs.confident, contigs)
-        sample = replace(sample, truth=calls.filter(is_truth).select(CALL_COLUMNS.names()), confident=confident)
+        sample = replace(sample, truth=calls[len(records) :, CALL_COLUMNS.names()], confident=confident)
     if fields is not None:
         sample = replace(sample, fields=_read_fields(records, names, fields))
-    trace = trace.sort("source", "line", "allele").drop("source")
     return Loaded(sample, records, trace, _count(fates, [*names, TRUTH], sources))
 
 
@@ -176,9 +194,11 @@ def _check_something_is_left(files: SampleFiles, counts: dict[str, dict[str, Any
     nothing_left = not any(counts[name]["kept"] for name in files.callers)
     for name, count in counts.items():
         if count["read"] and not count["kept"] and (nothing_left or name == TRUTH or misplaced & set(count["dropped"])):
+            reason = max(count["dropped"], key=count["dropped"].get)
+            advice = ADVICE.get(reason, "Check that this is a file of structural variant calls.")
             raise InputError(
                 f"{count['file']}: every record of '{name}' for sample '{files.name}' was dropped "
-                f"({describe_drops(count)}). Check that the file, the reference and the mask belong together."
+                f"({describe_drops(count)}). {advice}"
             )
 
 
@@ -199,7 +219,9 @@ def describe_drops(count: dict[str, Any]) -> str:
 def _read_fields(
     records: pl.DataFrame, names: tuple[str, ...], fields: Literal["all"] | Mapping[str, Sequence[str]]
 ) -> dict[str, pl.DataFrame]:
-    scored = records.select("call", "source", "filter", "info", "format", "values").filter(records["type"] != "TRA")
+    scored = records.select("call", "source", "filter", "info", "format", "values", "joint").filter(
+        records["type"] != "TRA"
+    )
     bounds = scored["source"].search_sorted(pl.Series(range(len(names) + 1), dtype=pl.UInt32)).to_list()
     tables = {}
     for name, low, high in zip(names, bounds, bounds[1:], strict=False):

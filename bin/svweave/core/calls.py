@@ -37,14 +37,32 @@ VARIANT_COLUMNS = pl.Schema(
     }
 )
 
+# What only some records say. Each is null where the record does not.
+MEASURE_COLUMNS = pl.Schema(
+    {
+        "by_depth": pl.Boolean(),  # A deletion or duplication that was called from read depth.
+        # These four are read for calls by depth, and for deletions and duplications of 10 kb or more.
+        "read_depth_ratio": pl.Float32(),  # 1 is unchanged.
+        "total_copy_number": pl.Float32(),
+        "ambiguous_fraction": pl.Float32(),  # Of reads, with a mapping quality of 0.
+        "gap_fraction": pl.Float32(),  # Of the reference's bases, N.
+        "genotype_quality": pl.Float32(),
+        "start_margin_bp": pl.Int32(),  # How far an imprecise call's confidence interval reaches.
+        "end_margin_bp": pl.Int32(),
+        # Of an inversion with both junctions: how far `++` lies beyond `--`. Near 0 unless it is an inverted copy.
+        "junction_overlap_bp": pl.Int32(),
+    }
+)
+
 CALL_COLUMNS = pl.Schema(
     {
         "caller": pl.String(),
         **VARIANT_COLUMNS,
-        "passed": pl.Boolean(),  # FILTER is PASS or missing, and the genotype is not 0/0.
+        "passed": pl.Boolean(),  # FILTER and the sample's FT are PASS or missing, and the genotype is not 0/0.
         "filter": pl.String(),
         "qual": pl.Float64(),
         "precise": pl.Boolean(),
+        **MEASURE_COLUMNS,
     }
 )
 

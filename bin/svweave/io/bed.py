@@ -7,8 +7,7 @@ import polars as pl
 
 from svweave.core.calls import REGION_COLUMNS
 from svweave.core.errors import InputError
-from svweave.io.compressed import read_bytes
-from svweave.io.tables import decode_text
+from svweave.io.tables import read_text
 
 NO_REGION = re.compile(
     r"#|(track|browser)\b|total |(chrom|chr|chromosome|contig|seqnames)\W+(chrom_?)?start\b", re.IGNORECASE
@@ -17,11 +16,15 @@ NO_REGION = re.compile(
 POSITION = re.compile(r"[0-9]{1,10}(\.0)?|[0-9](\.[0-9]+)?e\+0?[0-9]")
 
 
+def split_cells(line: str) -> list[str]:
+    """With tabs, a space separates nothing: 1 200 is not a start and an end."""
+    return [cell.strip() for cell in line.replace('"', "").strip().split("\t" if line.count("\t") > 1 else None)]
+
+
 def read_bed(path: Path) -> pl.DataFrame:
     regions = []
-    for number, line in enumerate(decode_text(path, read_bytes(path)).splitlines(), 1):
-        # With tabs, a space separates nothing: 1 200 is not a start and an end.
-        cells = [cell.strip() for cell in line.replace('"', "").strip().split("\t" if line.count("\t") > 1 else None)]
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        cells = split_cells(line)
         if not any(cells) or NO_REGION.match(" ".join(cells)):
             continue
         if len(cells) < 3 or not all(POSITION.fullmatch(cell) for cell in cells[1:3]):
