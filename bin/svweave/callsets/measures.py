@@ -23,7 +23,7 @@ def with_measures(calls: pl.DataFrame) -> pl.DataFrame:
     table = amend(table, pl.col("genotype").is_not_null() & has_format_key(table, ["GQ"]), _genotype_quality)
     stated = pl.coalesce("junction_overlap_bp", info_text("JUNCTION_OVERLAP").cast(pl.Int32, strict=False))
     table = amend(table, pl.col("type") == "INV", lambda rows: rows.select(stated))  # As `normalize` writes it.
-    return amend(table, ~pl.col("precise") & (pl.col("type") != "TRA"), _margins)
+    return amend(table, ~pl.col("precise") & (pl.col("type") != "TRA"), margins)
 
 
 def _by_depth(rows: pl.DataFrame) -> pl.DataFrame:
@@ -62,7 +62,7 @@ def _genotype_quality(rows: pl.DataFrame) -> pl.DataFrame:
     ]
 
 
-def _margins(rows: pl.DataFrame) -> pl.DataFrame:
+def margins(rows: pl.DataFrame) -> pl.DataFrame:
     def margin(key: str) -> pl.Series:
         bounds = rows.select(info_text(key)).to_series().str.split_exact(",", 1).struct.unnest()
         return bounds.select(pl.max_horizontal(pl.all().cast(pl.Int32, strict=False).abs())).to_series()
