@@ -1,13 +1,14 @@
-"""Steps common to every fusion method: list each event's callers, choose its genotype, and group translocations."""
+"""Steps common to every fusion method: list each event's callers, and group translocations."""
 
 import numpy as np
 import polars as pl
 
-from svweave.core.calls import GENOTYPES, Sample
+from svweave.core.calls import Sample
 from svweave.core.kernels.intervals import Ints
 from svweave.core.kernels.pairs import claim_neighbours, rank_by
 from svweave.core.matching import translocation_pairs
 from svweave.core.partitions import rank_in
+from svweave.fusion.genotypes import choose_genotypes
 from svweave.fusion.table import EVENT_COLUMNS, Fusion
 
 # With no truth to learn from, a call is accepted when this many callers pass it (or all of them, if fewer ran).
@@ -24,16 +25,16 @@ def describe(sites: pl.DataFrame, members: pl.DataFrame, sample: Sample) -> Fusi
     blank = pl.DataFrame(schema=EVENT_COLUMNS).drop("callers", "pass_callers")
     sites = pl.concat([blank, sites, joined], how="diagonal_relaxed")
     members = pl.concat(part.select("event", "call").cast(pl.Int64) for part in (members, joined_members))
-    events, calls = members["event"].to_numpy(), members["call"].to_numpy()
-    bits = 1 << caller_numbers(sample)[calls]
-    passed = sample.calls["passed"].to_numpy()[calls]
-    everyone, passing = (_union(len(sites), events, chosen) for chosen in (bits, bits * passed))
+    everyone, passing = caller_masks(len(sites), members, sample)
     votes = pl.Series(np.bitwise_count(passing) >= min(UNSCORED_VOTES, len(sample.callers)))
+    accepted = pl.col("accepted").fill_null(votes)
+    reason = pl.when(pl.col("accepted").is_null()).then(pl.lit("FewCallers")).otherwise(pl.lit("LowScore"))
     table = sites.with_columns(
-        accepted=pl.col("accepted").fill_null(votes),
+        accepted=accepted,
+        filter=pl.when(~accepted).then(reason),
         callers=everyone,
         pass_callers=passing,
-        genotype=_vote_genotypes(len(sites), events, bits, sample.calls["genotype"][calls]),
+        genotype=choose_genotypes(len(sites), members, sample, caller_numbers(sample)),
     )
     return Fusion(sample.callers, table.select(EVENT_COLUMNS.names()), members)
 
@@ -43,28 +44,35 @@ def caller_numbers(sample: Sample) -> Ints:
     return sample.calls.select(rank_in("caller", sample.callers)).to_series().to_numpy()
 
 
+def caller_masks(event_count: int, members: pl.DataFrame, sample: Sample) -> tuple[Ints, Ints]:
+    """For each event, the bit mask of the callers that have a call in it, and of those whose call is PASS."""
+    events, calls = members["event"].to_numpy(), members["call"].to_numpy()
+    bits = 1 << caller_numbers(sample)[calls]
+    everyone, passing = np.zeros((2, event_count), np.int64)
+    np.bitwise_or.at(everyone, events, bits)
+    np.bitwise_or.at(passing, events, bits * sample.calls["passed"].to_numpy()[calls])
+    return everyone, passing
+
+
+def select_events(fusion: Fusion, *conditions: pl.Expr) -> pl.DataFrame:
+    """The events that meet the conditions, each with its number in `event`."""
+    return fusion.sites.with_columns(event=pl.int_range(pl.len())).filter(*conditions)
+
+
+def member_calls(fusion: Fusion, sample: Sample, events: pl.Series, *columns: str) -> pl.DataFrame:
+    """A row for each call of these events: `event`, `call` and the given columns of the call table."""
+    wanted = np.zeros(len(fusion.sites), bool)
+    wanted[events.to_numpy()] = True
+    members = fusion.members.filter(wanted[fusion.members["event"].to_numpy()])
+    return members.hstack(sample.calls.select(columns)[members["call"]])
+
+
 def _translocations(calls: pl.DataFrame, first_event: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     rows = (calls["type"] == "TRA").arg_true().to_numpy()
     table = calls.select(*SITE_COLUMNS, "passed", "precise")[rows]
-    keys = table.select(~pl.col("passed", "precise"), pl.col("strands").is_null())
+    # An oriented call leads, so that one of unknown orientation cannot join two reciprocal junctions into one.
+    keys = table.select(pl.col("strands").is_null(), ~pl.col("passed", "precise"))
     leaders = claim_neighbours(rank_by(*(key.to_numpy() for key in keys)), *translocation_pairs(table))
     leads = leaders == np.arange(len(rows))
     sites = table.filter(leads).select(SITE_COLUMNS)
     return sites, pl.DataFrame({"event": first_event + (np.cumsum(leads) - 1)[leaders], "call": rows})
-
-
-def _union(count: int, events: Ints, bits: Ints) -> Ints:
-    masks = np.zeros(count, np.int64)
-    np.bitwise_or.at(masks, events, bits)
-    return masks
-
-
-def _vote_genotypes(count: int, events: Ints, bits: Ints, genotypes: pl.Series) -> pl.Series:
-    """The carrier genotype that most callers give. A tie goes to 0/1, then 1/1; `./1` counts only when alone."""
-    ballot = ("0/1", "1/1", "1", "./1")
-    codes = genotypes.to_physical().fill_null(len(GENOTYPES)).to_numpy()
-    chosen = [codes == GENOTYPES.index(name) for name in ballot]
-    votes = np.array([np.bitwise_count(_union(count, events[rows], bits[rows])) for rows in chosen], np.float32)
-    votes[-1] = np.minimum(votes[-1], 0.5)
-    winners = np.where(votes.any(axis=0), votes.argmax(axis=0), len(ballot))
-    return pl.Series([*ballot, None], dtype=genotypes.dtype)[winners]
