@@ -12,11 +12,14 @@ JARS := io.nextflow:nextflow:24.10.0$(subst $() ,,$(GROOVY))
 
 setup: .venv/.installed $(if $(filter file,$(origin NEXTFLOW)),.venv/bin/nextflow)
 
-demo: setup
-	.venv/bin/sv-weave simulate calls --outdir demo/data
+demo: setup demo/data/with_reads.csv
 	"$(NEXTFLOW)" run . --input demo/data/sheet.csv --fasta demo/data/reference.fa --budget 48 \
 		--outdir demo/results -work-dir demo/work
 	@echo "Open demo/results/report.html"
+
+demo/data/with_reads.csv: | setup
+	rm -rf demo/data
+	.venv/bin/sv-weave simulate family --outdir demo/data
 
 test: setup
 	.venv/bin/pytest --numprocesses auto --dist loadfile -m 'not docker'

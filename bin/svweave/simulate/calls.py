@@ -49,9 +49,19 @@ def write_calls(
     rng = np.random.default_rng(seed)
     names = [f"sample{number + 1}" for number in range(samples)]
     population = make_population(rng, contigs, names, spacing_bp=12_000)
+    rows = write_callers(rng, population, names, with_truth, folder)
+    (folder / "sheet.csv").write_text("\n".join(["sample,caller,vcf", *rows, ""]))
+    return population
+
+
+def write_callers(
+    rng: Generator, population: Population, samples: list[str], with_truth: int, folder: Path
+) -> list[str]:
+    """Write reference.fa and each sample's files, and return their rows of a sample sheet."""
+    contigs = {name: len(bases) for name, bases in population.reference.items()}
     artefacts = _false_variants(rng, contigs, len(population.variants) // 4)
-    rows = ["sample,caller,vcf"]
-    for number, sample in enumerate(names):
+    rows = []
+    for number, sample in enumerate(samples):
         (folder / sample).mkdir(parents=True, exist_ok=True)
         write_truth(population, sample, folder / sample / "truth.vcf")
         rows += [f"{sample},truth,{sample}/truth.vcf"] * (number < with_truth)
@@ -60,8 +70,7 @@ def write_calls(
             (folder / sample / caller.file).write_text("".join(caller.write(population, sample, calls)))
             rows.append(f"{sample},{name},{sample}/{caller.file}")
     write_reference(population, folder / "reference.fa")
-    (folder / "sheet.csv").write_text("\n".join(rows) + "\n")
-    return population
+    return rows
 
 
 def _false_variants(rng: Generator, contigs: Mapping[str, int], count: int) -> list[Variant]:

@@ -3,6 +3,7 @@
 import gzip
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -24,6 +25,14 @@ ERROR_RATE = 0.003
 DUPLICATE_RATE = 0.02
 
 
+class Segment(NamedTuple):
+    """A stretch of a haplotype."""
+
+    bases: bytes
+    start: int | None  # In the reference; None for inserted bases.
+    inverted: bool = False
+
+
 def write_reads(
     folder: Path,
     lanes: Mapping[str, int] = LANES,
@@ -39,14 +48,14 @@ def write_reads(
         (folder / sample).mkdir(parents=True, exist_ok=True)
         write_truth(population, sample, folder / sample / "truth.vcf")
         molecules = [
-            _haplotype(population, chrom, present) for present in population.haplotypes[sample] for chrom in contigs
+            haplotype(population, chrom, present) for present in population.haplotypes[sample] for chrom in contigs
         ]
         for lane in range(1, count + 1):
-            fragments = [fragment for bases in molecules for fragment in _fragments(rng, bases, depth / 2 / count)]
+            fragments = [fragment for parts in molecules for fragment in _fragments(rng, parts, depth / 2 / count)]
             fragments += fragments[:: int(1 / DUPLICATE_RATE)]
             fragments = [fragments[index] for index in rng.permutation(len(fragments))]
             names = [f"{sample}/L{lane}_R{mate}.fastq.gz" for mate in (1, 2)]
-            for name, strands in zip(names, (fragments, map(_reverse_complement, fragments)), strict=True):
+            for name, strands in zip(names, (fragments, map(reverse_complement, fragments)), strict=True):
                 _write_fastq(rng, folder / name, f"{sample}:{lane}", [strand[:READ_BP] for strand in strands])
             rows.append(",".join([sample, *names]))
     write_reference(population, folder / "reference.fa")
@@ -54,22 +63,33 @@ def write_reads(
     return population
 
 
-def _haplotype(population: Population, chrom: str, present: np.ndarray) -> bytes:
-    reference, pieces, done = population.reference[chrom], [], 0
+def haplotype(population: Population, chrom: str, present: np.ndarray) -> list[Segment]:
+    reference, segments, done = population.reference[chrom], [], 0
     for variant, is_present in zip(population.variants, present, strict=True):
         if is_present and variant.chrom == chrom:
-            span = reference[variant.start : variant.end]
-            allele = {"DEL": b"", "DUP": span * 2, "INV": _reverse_complement(span), "INS": variant.sequence.encode()}
-            pieces += [reference[done : variant.start], allele[variant.type]]
+            span = Segment(reference[variant.start : variant.end], variant.start)
+            allele = {
+                "DEL": [],
+                "DUP": [span, span],
+                "INV": [Segment(reverse_complement(span.bases), span.start, inverted=True)],
+                "INS": [Segment(variant.sequence.encode(), None)],
+            }
+            segments += [Segment(reference[done : variant.start], done), *allele[variant.type]]
             done = variant.end
-    return b"".join([*pieces, reference[done:]])
+    return [*segments, Segment(reference[done:], done)]
 
 
-def _fragments(rng: Generator, bases: bytes, depth: float) -> Iterator[bytes]:
-    sizes = rng.normal(*INSERT_BP, int(len(bases) * depth / 2 / READ_BP)).astype(int).clip(READ_BP)
-    for start, size, flipped in zip(rng.integers(len(bases) - sizes), sizes, rng.random(len(sizes)) < 0.5, strict=True):
-        fragment = bases[start : start + size]
-        yield _reverse_complement(fragment) if flipped else fragment
+def draw_fragments(rng: Generator, length: int, depth: float) -> Iterator[tuple[int, int, bool]]:
+    """Each fragment's start and end, and whether it is read from the reverse strand."""
+    sizes = rng.normal(*INSERT_BP, int(length * depth / 2 / READ_BP)).astype(int).clip(READ_BP)
+    starts = rng.integers(length - sizes)
+    return zip(starts.tolist(), (starts + sizes).tolist(), (rng.random(len(sizes)) < 0.5).tolist(), strict=True)
+
+
+def _fragments(rng: Generator, segments: list[Segment], depth: float) -> Iterator[bytes]:
+    bases = b"".join(segment.bases for segment in segments)
+    for start, end, flipped in draw_fragments(rng, len(bases), depth):
+        yield reverse_complement(bases[start:end]) if flipped else bases[start:end]
 
 
 def _write_fastq(rng: Generator, path: Path, prefix: str, reads: list[bytes]) -> None:
@@ -84,5 +104,5 @@ def _write_fastq(rng: Generator, path: Path, prefix: str, reads: list[bytes]) ->
     path.write_bytes(gzip.compress(b"".join(records), compresslevel=1, mtime=0))
 
 
-def _reverse_complement(bases: bytes) -> bytes:
+def reverse_complement(bases: bytes) -> bytes:
     return bases.translate(COMPLEMENT)[::-1]
