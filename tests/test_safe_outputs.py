@@ -15,12 +15,12 @@ import pytest
 from call_text import insertion, load_callers, load_text, save, symbolic, vcf, write_sheet
 from commands import refused, sv_weave
 from svweave.callsets.records import MAX_ALLELES
-from svweave.cli.fusion import fuse
 from svweave.core.calls import MAX_CALLERS
 from svweave.core.errors import InputError
 from svweave.fusion import models
-from svweave.fusion.folder import SUMMARY, SUPERSEDED, TRACE, read_fused, replacing_run
+from svweave.fusion.folder import read_fused
 from svweave.fusion.model_file import read_model, write_model
+from svweave.fusion.run import run_fuse
 from svweave.io import compressed
 from svweave.io.sheet import read_sheet
 
@@ -48,7 +48,7 @@ def out(tmp_path, earlier_files):
     return tmp_path / "out"
 
 
-def test_a_kill_leaves_the_earlier_run_as_it_was(tmp_path, out, earlier_files):
+def test_a_second_run_is_refused_and_a_kill_leaves_the_earlier_run_as_it_was(tmp_path, out, earlier_files):
     sheet = write_sheet(tmp_path, A=MANY_CALLS, B=ONE_CALL)
     pipe = tmp_path / "B/delly.vcf"
     pipe.unlink()
@@ -57,9 +57,13 @@ def test_a_kill_leaves_the_earlier_run_as_it_was(tmp_path, out, earlier_files):
     with subprocess.Popen(command) as process:
         while process.poll() is None and not list(out.glob(".partial-*/A.summary.json")):
             time.sleep(0.02)
+        assert "another `sv-weave fuse`" in refused(
+            "fuse", write_sheet(tmp_path / "second", C=ONE_CALL), "--outdir", out
+        )
         process.kill()
     assert process.returncode == -signal.SIGKILL
     assert contents(out) == earlier_files
+    run_fuse(write_sheet(tmp_path, A=ONE_CALL), out)  # The killed run holds no lock.
 
 
 @pytest.mark.parametrize("command", ["fuse", "normalize"])
@@ -87,14 +91,7 @@ def test_one_workers_failure_fails_the_command(tmp_path, out, earlier_files):
     assert contents(out) == earlier_files
 
 
-def test_a_rerun_never_mixes_with_the_earlier_one(tmp_path, out, earlier_files):
-    sv_weave("fuse", write_sheet(tmp_path, A=MANY_CALLS), "--outdir", out)
-    assert {path.name.partition(".")[0] for path in out.iterdir()} == {"A", "superseded"}
-    assert contents(out / "superseded") == {name: data for name, data in earlier_files.items() if name[:3] == "old"}
-    assert all((out / name).read_bytes() != data for name, data in earlier_files.items() if name[0] == "A")
-
-
-@pytest.mark.parametrize("moves", range(4, 8))
+@pytest.mark.parametrize("moves", range(5))
 def test_a_stop_among_the_last_moves_mixes_nothing_and_is_noticed(tmp_path, out, earlier_files, monkeypatch, moves):
     sheet, move, left = write_sheet(tmp_path, A=MANY_CALLS), shutil.move, iter(range(moves))
 
@@ -105,17 +102,14 @@ def test_a_stop_among_the_last_moves_mixes_nothing_and_is_noticed(tmp_path, out,
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(shutil, "move", move_until_stopped)
-        fuse(sheet, out)
+        run_fuse(sheet, out)
     assert len({path.read_bytes() == earlier_files[path.name] for path in out.glob("A.*")}) == 1
     with pytest.raises(InputError, match="was stopped"):
         read_fused(out)
-    fuse(sheet, out)
+    with pytest.raises(InputError, match="same sheet"):
+        run_fuse(write_sheet(tmp_path / "other", B=ONE_CALL), out)
+    run_fuse(sheet, out)
     assert len(read_fused(out)) > 1000
-
-
-def test_an_input_is_never_replaced(tmp_path):
-    (tmp_path / "link").symlink_to(save(tmp_path / "calls.vcf.gz", ""))
-    assert "would be overwritten" in refused("normalize", tmp_path / "link", "--out", tmp_path / "calls.vcf.gz")
 
 
 @pytest.mark.parametrize(
@@ -167,13 +161,3 @@ def test_a_pile_of_100_000_calls_is_fused(tmp_path):
     assert sum(count["kept"] for count in loaded.counts.values()) == 100_000
     assert fusion.members["call"].n_unique() == len(loaded.sample.calls)
     assert set(fusion.events["type"]) == {"DEL", "DUP", "INV", "INS"}
-
-
-def test_a_run_that_ends_meanwhile_is_set_aside_too(tmp_path):
-    with replacing_run(tmp_path) as (partial, others):
-        for folder, sample in ((partial, "mine"), (tmp_path, "theirs")):
-            for suffix in (SUMMARY, TRACE):
-                (folder / (sample + suffix)).touch()
-    assert others == ["theirs"]
-    assert [path.name for path in tmp_path.glob(f"*{SUMMARY}")] == ["mine" + SUMMARY]
-    assert (tmp_path / SUPERSEDED / ("theirs" + SUMMARY)).exists()

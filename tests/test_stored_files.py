@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from call_text import load_callers, symbolic, vcf
+from svweave.core.calls import SIZED_TYPES
 from svweave.fusion import models
 from svweave.fusion.model_file import read_model, read_model_and_checksum, write_model
 
@@ -38,6 +39,11 @@ def test_a_migrated_model_keeps_its_memory_and_the_checksum_that_fused_folders_k
     model, checksum = read_model_and_checksum(STORED / "evidence-1.json.gz")
     assert checksum == stored["sha256"]
     memories = [part["memory"]["keys"] for part in stored["model"]["caller_models"]]
-    assert [part.memory.keys for part in model.caller_models] == memories
+    assert [
+        sorted(
+            4 * size + SIZED_TYPES.index(name[:3]) for name, table in part.scorer.sizes.items() for size in table.sizes
+        )
+        for part in model.caller_models
+    ] == memories
     write_model(model, tmp_path / "again.json")
     assert read_model(tmp_path / "again.json") == model

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from svweave import __version__
-from svweave.cli import alignment, cohort, evaluation, fusion, pipeline, report, simulate, verify
+from svweave.cli import alignment, cohort, evaluation, fusion, pipeline, reads, report, simulate, verify
 from svweave.cli.command import Quiet, as_command, start_logging
 from svweave.core.errors import InputError
 
@@ -14,7 +14,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 steps = typer.Typer(help="Steps that the Nextflow pipeline runs.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(steps, name="pipeline")
 
-for group, modules in ((app, (fusion, cohort, verify, evaluation, report, simulate)), (steps, (pipeline, alignment))):
+for group, modules in (
+    (app, (fusion, reads, cohort, verify, evaluation, report, simulate)),
+    (steps, (pipeline, alignment)),
+):
     for module in modules:
         for command in module.COMMANDS:
             group.command()(as_command(command))

@@ -78,9 +78,13 @@ def fuse(
     ] = None,
     mask: options.Mask = None,
     fasta: options.Fasta = None,
+    par: options.Par = None,
+    all_candidates: Annotated[
+        bool, typer.Option("--all-candidates", help="Also write the clearly rejected candidates to the VCF.")
+    ] = False,
     threads: options.Threads = None,
 ) -> None:
-    """Fuse each sample's callers into DIR/<sample>.vcf.gz."""
+    """Fuse each sample's callers into DIR/<sample>.vcf.gz. Samples already in DIR stay."""
     from svweave.fusion.run import run_fuse
 
     run_fuse(
@@ -91,8 +95,20 @@ def fuse(
         min_recall=min_recall,
         mask=mask,
         fasta=fasta,
+        par=par,
+        all_candidates=all_candidates,
         threads=threads,
     )
+
+
+def trace(
+    vcf: Annotated[Path, typer.Argument(metavar="VCF", help="A sample's VCF, in the folder that `fuse` wrote.")],
+    out: Annotated[Path, typer.Option(metavar="TRACE.tsv")],
+) -> None:
+    """List what became of each record in a fused sample's input files."""
+    from svweave.fusion.run import run_trace
+
+    run_trace(vcf, out)
 
 
 def _parse_weight(text: str) -> tuple[str, float]:
@@ -102,4 +118,4 @@ def _parse_weight(text: str) -> tuple[str, float]:
     return name, float(number)
 
 
-COMMANDS = (normalize, fit, fuse)
+COMMANDS = (normalize, fit, fuse, trace)

@@ -1,62 +1,58 @@
-"""The folder that `fuse` writes: for each sample a VCF of all candidates, a trace of its records, and a summary."""
+"""The folder that `fuse` writes. Each sample has a VCF, all its candidates, a trace of its records and a summary."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-import deflate
 import msgspec
 import numpy as np
 import polars as pl
 
 from svweave import __version__
-from svweave.callsets.call_files import read_calls
-from svweave.callsets.fields import info_text, number
-from svweave.callsets.records import read_records
 from svweave.callsets.samples import Loaded
-from svweave.core.calls import TYPES
+from svweave.core.calls import CALL_COLUMNS, TYPES
 from svweave.core.errors import InputError
+from svweave.fusion import fused_vcf
 from svweave.fusion.table import EVENT_COLUMNS, Fusion
-from svweave.io import vcf_writer
 from svweave.io.guard import protect
-from svweave.io.output import VCF_INDEX_SUFFIXES, inert, staged_folder
 from svweave.io.reference import Reference
-from svweave.io.vcf_writer import declare, declare_filter, info_item
+from svweave.io.vcf_writer import sort_sites
 
-VCF, TRACE, SUMMARY = ".vcf.gz", ".trace.tsv.gz", ".summary.json"
-SUPERSEDED = "superseded"
-UNFINISHED = "UNFINISHED"  # A file that is there while one run takes the place of another.
-MAX_QUAL = 60.0
-EVENT_ID = pl.format("{}_{}", "type", pl.int_range(1, pl.len() + 1))  # Of sorted events.
-FUSED_LINES = (
-    declare_filter("LowScore", "The model's score is below its threshold"),
-    declare_filter("FewCallers", "Unscored, and passed by too few callers"),
-    declare("INFO", "PROB", "1", "Float", "Probability that the variant is real; QUAL is the same on the Phred scale"),
-    declare("INFO", "EXPECTATION", "1", "Float", "FusorSV's expectation, which ranks calls and is no probability"),
-    declare("INFO", "UNSCORED", "0", "Flag", "The model's truth had no variants of this kind"),
-    declare("INFO", "CALLERS", ".", "String", "Callers with a record in this event, percent-encoded"),
-    declare("INFO", "PASS_CALLERS", ".", "String", "Callers whose record was PASS, percent-encoded"),
-    declare("INFO", "NCALLERS", "1", "Integer", "Number of CALLERS"),
-)
+VCF, CANDIDATES, TRACE, SUMMARY = ".vcf.gz", ".candidates.parquet", ".trace.parquet", ".summary.json"
+TEXT_TRACE = ".trace.tsv.gz"  # In folders of release 0.1, whose VCFs hold every candidate.
+SAMPLE_FILES = (VCF, f"{VCF}.tbi", f"{VCF}.csi", CANDIDATES, TRACE, TEXT_TRACE, SUMMARY)
+UNFINISHED = "UNFINISHED"  # While `fuse` moves files into place, this file lists their samples.
+
+CANDIDATE_COLUMNS = pl.Schema({"sample": pl.String(), "id": pl.String(), **EVENT_COLUMNS})
+FATE_COLUMNS = ("caller", "line", "allele", "id", "output_id", "output_filter", "dropped")
+RECORD_COLUMNS = ("chrom", "start", "end", "type", "size", "mate_chrom", "mate_pos", "filter", "qual", "genotype")
 
 
-def write_fused(
-    folder: Path, loaded: Loaded, fusion: Fusion, about: dict[str, Any], reference: Reference | None
+def candidates_of(fusion: Fusion, contigs: dict[str, int | None], sample: str) -> pl.DataFrame:
+    """The events in output order: CANDIDATE_COLUMNS, and `event`, the row in `fusion`."""
+    events = sort_sites(fusion.events.with_row_index("event"), contigs)
+    ids = pl.format("{}_{}", "type", pl.int_range(1, pl.len() + 1))
+    return events.with_columns(sample=pl.lit(sample), id=ids).select(*CANDIDATE_COLUMNS, "event")
+
+
+def write_sample(
+    folder: Path,
+    loaded: Loaded,
+    fusion: Fusion,
+    about: dict[str, Any],
+    reference: Reference | None,
+    all_candidates: bool,
 ) -> dict[str, Any]:
     """Write one sample's files, and return its summary, which includes what is known `about` the model."""
     sample = loaded.sample
-    sites = fusion.sites.with_row_index("event").with_columns(
-        fusion.spell("callers", lambda names: f";NCALLERS={len(names)}{_list_item('CALLERS', names)}"),
-        fusion.spell("pass_callers", lambda names: _list_item("PASS_CALLERS", names)),
-    )
-    events = vcf_writer.sort_sites(sites, sample.contigs)
-    records = _records(vcf_writer.with_site_columns(events, reference))
-    vcf_writer.write_single_sample(folder / (sample.name + VCF), records, sample.contigs, FUSED_LINES, sample.name)
-    trace = vcf_writer.as_lines(_trace(loaded, fusion, records), header=True)
-    (folder / (sample.name + TRACE)).write_bytes(deflate.gzip_compress(trace, 1))
-    tally = {(accepted, kind): count for accepted, kind, count in events.group_by("accepted", "type").len().rows()}
+    candidates = candidates_of(fusion, sample.contigs, sample.name)
+    fused_vcf.write_fused_vcf(folder / (sample.name + VCF), candidates, sample, reference, all_candidates)
+    # Rounded as in the VCF, so that a target list does not depend on which of the two was read.
+    rounded = candidates.drop("sample", "event").with_columns(pl.col("probability", "expectation").round(4))
+    _write_parquet(rounded, folder / (sample.name + CANDIDATES))
+    _write_parquet(_trace(loaded, fusion, candidates), folder / (sample.name + TRACE))
+    tally = {(accepted, kind): count for accepted, kind, count in candidates.group_by("accepted", "type").len().rows()}
     summary = {
         "sample": sample.name,
         "version": __version__,
@@ -69,74 +65,37 @@ def write_fused(
     return summary
 
 
-def _records(events: pl.DataFrame) -> pl.DataFrame:
-    probability = pl.col("probability")
-    unscored = probability.is_null() & pl.col("expectation").is_null()
-    return events.with_columns(
-        ID=EVENT_ID,
-        QUAL=(-10 * (1 - probability).log10()).abs().clip(upper_bound=MAX_QUAL).round(2),
-        FILTER=pl.when("accepted")
-        .then(pl.lit("PASS"))
-        .when(unscored)
-        .then(pl.lit("FewCallers"))
-        .otherwise(pl.lit("LowScore")),
-        INFO=pl.concat_str(
-            "INFO",
-            info_item("PROB", probability.round(4)),
-            info_item("EXPECTATION", pl.col("expectation").round(4)),
-            pl.when(unscored).then(pl.lit(";UNSCORED")),
-            "callers",
-            "pass_callers",
-            ignore_nulls=True,
-        ),
-        FORMAT=pl.lit("GT"),
-        SAMPLE=pl.col("genotype").cast(pl.String).fill_null("./."),
-    )
+def _write_parquet(table: pl.DataFrame, path: Path) -> None:
+    # Through memory, since polars reports a full disk as an error of its own, without the cause.
+    table.write_parquet(buffer := io.BytesIO(), compression="zstd", compression_level=1, statistics=False)
+    path.write_bytes(buffer.getbuffer())
 
 
-def _list_item(key: str, names: list[str]) -> str:
-    return f";{key}={','.join(map(vcf_writer.escape, names))}" if names else ""
-
-
-def _trace(loaded: Loaded, fusion: Fusion, records: pl.DataFrame) -> pl.DataFrame:
-    row_of_event = np.empty(len(records), np.int64)
-    row_of_event[records["event"].to_numpy()] = np.arange(len(records))
+def _trace(loaded: Loaded, fusion: Fusion, candidates: pl.DataFrame) -> pl.DataFrame:
+    row_of_event = np.empty(len(candidates), np.int64)
+    row_of_event[candidates["event"].to_numpy()] = np.arange(len(candidates))
     row_of_call = np.full(len(loaded.sample.calls), -1)
     members = fusion.members.reverse()  # The last write wins, and a call belongs to its first event.
     row_of_call[members["call"].to_numpy()] = row_of_event[members["event"].to_numpy()]
-    rows = pl.Series(row_of_call).replace(-1, None).gather(loaded.trace["call"])
-    output = records.select(output_id="ID", output_filter="FILTER")[rows]
+    calls = loaded.trace["call"]
+    rows = pl.Series(row_of_call).replace(-1, None).gather(calls)
+    output = candidates.select(output_id="id", output_filter=pl.col("filter").fill_null("PASS"))[rows]
     unused = pl.when(pl.col("output_id").is_null()).then(pl.lit("in no fused call"))
-    texts = inert(loaded.trace.select("caller", "id"))
-    return loaded.trace.with_columns(*texts, *output).select(
-        "caller", "line", "allele", "id", "output_id", "output_filter", dropped=pl.coalesce("dropped", unused)
-    )
+    fates = loaded.trace.hstack(output).with_columns(dropped=pl.coalesce("dropped", unused))
+    return fates.select(FATE_COLUMNS).hstack(loaded.sample.calls.select(RECORD_COLUMNS)[calls])
 
 
-@contextmanager
-def replacing_run(folder: Path) -> Iterator[tuple[Path, list[str]]]:
-    """Yield where to write a run, and a list that ends up with the earlier run's samples that were set aside."""
-    others: list[str] = []
-    with staged_folder(folder) as partial:
-        yield partial, others
-        (folder / UNFINISHED).touch()
-        others += _set_aside_others(folder, _sample_names(partial))
-    (folder / UNFINISHED).unlink(missing_ok=True)
+def sample_names(folder: Path) -> list[str]:
+    """The samples that `fuse` wrote there. Other files, such as a cohort or a filtered copy, do not count."""
+    names = sorted(path.name.removesuffix(VCF) for path in folder.iterdir() if path.name.endswith(VCF))
+    return [name for name in names if _is_fused(folder, name)]
 
 
-def _sample_names(folder: Path) -> set[str]:
-    return {path.name.removesuffix(SUMMARY) for path in folder.glob(f"*{SUMMARY}")}
-
-
-def _set_aside_others(folder: Path, samples: set[str]) -> list[str]:
-    """Move an earlier run's other samples into a subfolder, so that runs never mix. Return their names."""
-    others = [name for name in sorted(_sample_names(folder) - samples) if (folder / (name + TRACE)).exists()]
-    for name in others:
-        (folder / SUPERSEDED).mkdir(exist_ok=True)
-        for suffix in (VCF, *(VCF + index for index in VCF_INDEX_SUFFIXES), TRACE, SUMMARY):
-            if (path := folder / (name + suffix)).exists():
-                path.replace(folder / SUPERSEDED / path.name)
-    return others
+def _is_fused(folder: Path, name: str) -> bool:
+    if (folder / (name + SUMMARY)).exists() and any((folder / (name + end)).exists() for end in (TRACE, TEXT_TRACE)):
+        return True
+    lines = fused_vcf.header_lines(folder / (name + VCF))
+    return fused_vcf.PASS_CALLERS_LINE in lines and lines[-1].endswith(f"\tFORMAT\t{name}")
 
 
 def check_finished(folder: Path) -> None:
@@ -146,48 +105,59 @@ def check_finished(folder: Path) -> None:
 
 def fused_vcfs(folder: Path) -> list[Path]:
     check_finished(folder)
-    if not (paths := sorted(path for path in folder.iterdir() if path.name.endswith(VCF))):
-        raise InputError(f"{folder}: holds no <sample>{VCF} file. Give the --outdir of `sv-weave fuse`.")
-    protect(paths)
-    return paths
+    if not (names := sample_names(folder)):
+        raise InputError(f"{folder}: holds no <sample>{VCF} file from `sv-weave fuse`. Give its --outdir.")
+    protect(folder / (name + suffix) for name in names for suffix in SAMPLE_FILES)
+    return sorted(folder / (name + VCF) for name in names)
 
 
 def read_fused(folder: Path) -> pl.DataFrame:
-    """Every sample's events, rejected ones too: `sample`, `id` and EVENT_COLUMNS."""
+    """Every sample's candidates."""
     return pl.concat(map(read_candidates, fused_vcfs(folder)))
 
 
-def read_candidates(path: Path) -> pl.DataFrame:
-    """The events of the sample whose fused VCF is `path`, rejected ones too: `sample`, `id` and EVENT_COLUMNS."""
-    records = read_records(path)
-    table = read_calls([records]).sort("line").with_columns(callers=info_text("CALLERS"))
-    if len(foreign := table.filter(pl.col("callers").is_null() | pl.col("dropped").is_not_null())):
-        raise InputError(
-            f"{path}, line {foreign['line'][0]}: not a record that `sv-weave fuse` wrote. Move the file away."
+def read_candidates(vcf: Path, columns: Sequence[str] | None = None, *, partial: bool = False) -> pl.DataFrame:
+    """A sample's events, rejected ones too, as CANDIDATE_COLUMNS. With `partial`, the VCF alone will do."""
+    if (path := _beside(vcf, CANDIDATES)).exists():
+        table = _read_parquet(path, columns and ["id", *columns]).with_columns(
+            sample=pl.lit(vcf.name.removesuffix(VCF))
         )
-    return table.with_columns(
-        sample=pl.lit(records.sample or path.name.removesuffix(VCF)),
-        accepted="passed",
-        probability=number(info_text("PROB")),
-        expectation=number(info_text("EXPECTATION")),
-        callers=decode_names(table["callers"]),
-        pass_callers=decode_names(table.select(info_text("PASS_CALLERS")).to_series()),
-    ).select("sample", "id", *EVENT_COLUMNS)
+    elif partial or fused_vcf.PARTIAL_LINE not in fused_vcf.header_lines(vcf):
+        table = fused_vcf.read_fused_vcf(vcf)
+    else:
+        raise InputError(f"{path}: not there, and {vcf.name} lacks most rejected candidates. Keep the two together.")
+    absent = {name: pl.lit(None, kind) for name, kind in CANDIDATE_COLUMNS.items() if name not in table}
+    return table.with_columns(**absent).select(columns or CANDIDATE_COLUMNS.names())
 
 
-def decode_names(texts: pl.Series) -> pl.Series:
-    distinct = texts.fill_null("").unique()
-    names = pl.Series(
-        [[unquote(name) for name in text.split(",") if name] for text in distinct], dtype=pl.List(pl.String)
-    )
-    return names[texts.fill_null("").cast(pl.Enum(distinct)).to_physical()]
+def read_trace(vcf: Path) -> pl.DataFrame:
+    """A row for each allele that the callers wrote: FATE_COLUMNS, and RECORD_COLUMNS of the call that stands for it."""
+    if not (text := _beside(vcf, TEXT_TRACE)).exists():
+        return _read_parquet(_beside(vcf, TRACE))
+    protect([text])
+    table = pl.read_csv(text, separator="\t", quote_char=None, null_values=".", infer_schema=False)
+    records = {name: pl.lit(None, CALL_COLUMNS[name]) for name in RECORD_COLUMNS}
+    return table.with_columns(pl.col("line", "allele").cast(pl.Int64), **records)
+
+
+def _beside(vcf: Path, suffix: str) -> Path:
+    return vcf.with_name(vcf.name.removesuffix(VCF) + suffix)
+
+
+def _read_parquet(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    protect([path])
+    try:
+        table = pl.scan_parquet(path.read_bytes())
+        return table.select(pl.selectors.by_name(*set(columns), require_all=False) if columns else pl.all()).collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{path}: damaged ({error}). Run `sv-weave fuse` again.") from None
 
 
 def read_summaries(folder: Path) -> list[dict[str, Any]]:
     summaries = []
-    for path in sorted(folder.glob(f"*{SUMMARY}")):
+    for path in filter(Path.exists, (folder / (name + SUMMARY) for name in sample_names(folder))):
         try:
             summaries.append(msgspec.json.decode(path.read_bytes(), type=dict[str, Any]))
         except msgspec.DecodeError as error:
-            raise InputError(f"{path}: damaged ({error}). Run `sv-weave fuse` again.") from None
+            raise InputError(f"{path}: damaged ({error}). Remove that sample's files, and fuse it again.") from None
     return summaries

@@ -1,18 +1,28 @@
-"""The entry functions of `fit` and `fuse`."""
+"""The entry functions of `fit`, `fuse` and `trace`."""
 
+import hashlib
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from svweave.callsets.samples import Inputs, load_sample, log_counts
+import polars as pl
+
+from svweave.callsets.samples import Inputs, Loaded, load_sample, log_counts
 from svweave.core.calls import Sample
+from svweave.core.errors import InputError
 from svweave.core.progress import progress, working
 from svweave.core.workers import in_threads, worker_count
 from svweave.fusion import folder, models
+from svweave.fusion.accumulation import adding_samples
 from svweave.fusion.model_file import read_model_and_checksum, write_model
+from svweave.fusion.short_files import short_files
+from svweave.fusion.table import Fusion
+from svweave.io.bed import read_bed
+from svweave.io.output import inert, open_output
 from svweave.io.sheet import SampleFiles, read_sheet, with_truth
+from svweave.io.vcf_writer import as_lines
 
 logger = logging.getLogger(__name__)
 
@@ -60,31 +70,83 @@ def run_fuse(
     min_recall: float | None = None,
     mask: Path | None = None,
     fasta: Path | None = None,
+    par: Path | None = None,
+    all_candidates: bool = False,
     threads: int | None = None,
 ) -> list[dict[str, Any]]:
     """Fuse each sample of the sheet into `outdir`, and return the samples' summaries."""
-    rows = read_sheet(sheet)
-    inputs = Inputs.read(mask=mask, fasta=fasta)
+    rows, inputs = read_sheet(sheet), Inputs.read(mask=mask, fasta=fasta)
+    check_alignments(rows, inputs)
+    pars = read_bed(par) if par else None
     stored, checksum = read_model_and_checksum(model)
-    identity = {"method": models.method_of(stored), "model": checksum}
-    chosen = models.with_cutoffs(stored, min_precision, min_recall)
-    with folder.replacing_run(outdir) as (partial, others):
+    chosen = models.with_thresholds(stored, min_precision, min_recall)
+    settings: dict[str, Any] = {
+        "model": checksum,
+        "min_precision": min_precision,
+        "min_recall": min_recall,
+        "mask": inputs.mask and _digest(inputs.mask.table.rows()),
+        "reference": inputs.reference and _digest(inputs.reference.contigs.items()),
+        "par": None if pars is None else _digest(pars.rows()),
+    }
+    with adding_samples(outdir, {files.name for files in rows}, settings) as partial:
 
-        def fuse_one(files: SampleFiles) -> dict[str, Any]:
-            loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(chosen, files.callers))
-            about = identity | {"unknown_callers": models.unknown_callers(loaded.sample, chosen)}
-            return folder.write_fused(partial, loaded, models.fuse(loaded.sample, chosen), about, inputs.reference)
+        def fuse_and_write(files: SampleFiles) -> dict[str, Any]:
+            loaded, fusion = fuse_sample(files, chosen, inputs, pars, threads)
+            about = {"method": models.method_of(stored), **settings, "reads": bool(files.bam)}
+            about["unknown_callers"] = models.unknown_callers(loaded.sample, chosen)
+            return folder.write_sample(partial, loaded, fusion, about, inputs.reference, all_candidates)
 
         # The largest first, so that no core is left to finish one alone.
         rows.sort(key=lambda files: -sum(path.stat().st_size for path in files.callers.values()))
-        summaries = list(progress(in_threads(fuse_one, rows, worker_count(threads)), "Fusing samples", len(rows)))
+        # A sample with reads keeps every core busy by itself.
+        workers = 1 if any(files.bam for files in rows) else worker_count(threads)
+        summaries = list(progress(in_threads(fuse_and_write, rows, workers), "Fusing samples", len(rows)))
     summaries.sort(key=lambda summary: summary["sample"])
     for summary in summaries:
-        name = summary["sample"]
-        log_counts(name, summary["callers"])
-        if unknown := ", ".join(summary["unknown_callers"]):
-            logger.info("%s: new to the model, and used as generic evidence: %s", name, unknown)
-        logger.info("%s: accepted %s", name, ", ".join(f"{n:,} {kind}" for kind, n in summary["accepted"].items()))
-    if others:
-        logger.info("Moved %d samples of an earlier run to %s.", len(others), outdir / folder.SUPERSEDED)
+        _log_summary(summary)
+    for warning in short_files(folder.read_summaries(outdir), {files.name for files in rows}):
+        logger.warning("%s", warning)
     return summaries
+
+
+def fuse_sample(
+    files: SampleFiles,
+    model: models.Model,
+    inputs: Inputs,
+    pars: pl.DataFrame | None = None,
+    threads: int | None = None,
+) -> tuple[Loaded, Fusion]:
+    loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(model, files.callers))
+    sample = replace(loaded.sample, pars=pars)
+    fusion = models.fuse(sample, model)
+    return loaded, fusion
+
+
+def check_alignments(rows: Iterable[SampleFiles], inputs: Inputs) -> None:
+    for files in rows:
+        if files.bam and not files.bam.is_file():
+            raise InputError(f"{files.bam}: no such BAM or CRAM for sample '{files.name}'. Correct the sheet's path.")
+        if files.bam and not inputs.reference:
+            raise InputError(
+                f"{files.bam}: reads are compared with their reference. Give --fasta, or remove the sheet's bam column."
+            )
+
+
+def run_trace(vcf: Path, out: Path) -> pl.DataFrame:
+    """Write what became of each input record of a fused sample."""
+    trace = folder.read_trace(vcf).select(folder.FATE_COLUMNS)
+    with open_output(out) as handle:
+        handle.write(as_lines(inert(trace), header=True))
+    return trace
+
+
+def _digest(rows: Iterable[tuple[object, ...]]) -> str:
+    return hashlib.sha256(repr(sorted(rows)).encode()).hexdigest()[:16]
+
+
+def _log_summary(summary: dict[str, Any]) -> None:
+    name = summary["sample"]
+    log_counts(name, summary["callers"])
+    if unknown := ", ".join(summary["unknown_callers"]):
+        logger.info("%s: new to the model, and used as generic evidence: %s", name, unknown)
+    logger.info("%s: accepted %s", name, ", ".join(f"{n:,} {kind}" for kind, n in summary["accepted"].items()))

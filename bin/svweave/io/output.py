@@ -19,14 +19,18 @@ VCF_INDEX_SUFFIXES = (".tbi", ".csi")
 STDOUT = Path("/dev/stdout")
 
 
-@contextmanager
-def staged_folder(folder: Path) -> Iterator[Path]:
-    """Yield a hidden folder inside `folder`, whose files move up when the block succeeds, indexes last."""
+def make_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file. Give the name of a folder to write to.")
     folder.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def staged_folder(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder inside `folder`, whose files move up when the block succeeds, indexes last."""
+    make_folder(folder)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as name:
-        with _naming_write_errors(folder):
+        with naming_write_errors(folder):
             yield Path(name)
         paths = sorted(Path(name).iterdir(), key=lambda path: (path.suffix in VCF_INDEX_SUFFIXES, path))
         for path in paths:
@@ -45,14 +49,14 @@ def staged(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Give the name of a file to write.")
     if is_stream(path):
-        with tempfile.TemporaryDirectory() as name, _naming_write_errors(path):
+        with tempfile.TemporaryDirectory() as name, naming_write_errors(path):
             yield (partial := Path(name) / "output")
             with partial.open("rb") as source, (STDOUT if str(path) == "-" else path).open("ab") as stream:
                 shutil.copyfileobj(source, stream)
         return
     check_output(path)
     target = path.resolve() if path.is_symlink() else path
-    with staged_folder(target.parent) as folder, _naming_write_errors(path):
+    with staged_folder(target.parent) as folder, naming_write_errors(path):
         yield folder / target.name
 
 
@@ -85,7 +89,7 @@ def inert(table: pl.DataFrame) -> pl.DataFrame:
 
 
 @contextmanager
-def _naming_write_errors(path: Path) -> Iterator[None]:
+def naming_write_errors(path: Path) -> Iterator[None]:
     """An error from a write, such as a full disk, names no file."""
     try:
         yield

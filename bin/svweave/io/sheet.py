@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from svweave.core.calls import MAX_CALLERS
 from svweave.core.errors import InputError
-from svweave.core.ploidy import UNKNOWN_SEX
+from svweave.core.ploidy import UNKNOWN_SEX, parse_sex
 from svweave.io.guard import protect
 from svweave.io.tables import read_rows
 
@@ -36,38 +36,53 @@ def read_sheet(path: Path) -> list[SampleFiles]:
 
 def group_files(rows: Iterable[tuple[str, dict[str, str]]], folder: Path) -> list[SampleFiles]:
     """Samples by name, from each row's place (for messages) and cells. Paths are relative to `folder`."""
-    samples: dict[str, dict[str, Path]] = {}
+    samples: dict[str, list[tuple[str, dict[str, str]]]] = {}
     spellings: dict[str, str] = {}
-    places: dict[str, str] = {}
     for place, cells in rows:
-        if empty := [column for column in COLUMNS if not cells[column]]:
+        has_other_use = (cells.get("bam") or cells.get("sex")) and not (cells["caller"] or cells["vcf"])
+        if empty := [column for column in (["sample"] if has_other_use else COLUMNS) if not cells[column]]:
             raise InputError(
                 f"{place}: '{empty[0]}' is empty. Fill it in, or remove the row of a caller that did not run."
             )
-        sample, caller, file = cells["sample"], caller_name(cells["caller"]), folder / Path(cells["vcf"])
-        check_sample(place, sample, spellings)
-        check_name(place, "caller", caller)
-        if not os.access(file, os.F_OK) or file.is_dir():
-            raise InputError(
-                f"{place}: no file at {file} for caller '{caller}' of sample '{sample}'. Mend the path, which is "
-                "relative to the sheet, or remove the row if the caller did not run."
-            )
-        if samples.setdefault(sample, {}).setdefault(caller, file) != file:
-            raise InputError(
-                f"{place}: sample '{sample}' already has a file for '{caller}'. Keep one, or rename a caller."
-            )
-        if len(samples[sample].keys() - {TRUTH}) > MAX_CALLERS:
-            raise InputError(f"{place}: sample '{sample}' is over the limit of {MAX_CALLERS} callers. Remove some.")
-        places[sample] = place
-    protect(file for files in samples.values() for file in files.values())
-    for sample, files in samples.items():
-        if files.keys() == {TRUTH}:
-            place = places[sample]
-            raise InputError(f"{place}: sample '{sample}' has truth but no caller. Add its callers, or check its name.")
-    return [
-        SampleFiles(name, {caller: files[caller] for caller in sorted(files) if caller != TRUTH}, files.get(TRUTH))
-        for name, files in sorted(samples.items())
-    ]
+        check_sample(place, cells["sample"], spellings)
+        samples.setdefault(cells["sample"], []).append((place, cells))
+    grouped = [_sample_files(name, samples[name], folder) for name in sorted(samples)]
+    protect(path for files in grouped for path in (*files.callers.values(), files.truth, files.bam) if path)
+    return grouped
+
+
+def _sample_files(sample: str, rows: list[tuple[str, dict[str, str]]], folder: Path) -> SampleFiles:
+    files: dict[str, Path] = {}
+    bam, sex = None, UNKNOWN_SEX
+    for place, cells in rows:
+        if cells["caller"]:
+            _add_file(place, sample, caller_name(cells["caller"]), folder / cells["vcf"], files)
+        if cells.get("bam"):
+            if bam not in (None, folder / cells["bam"]):
+                raise InputError(f"{place}: sample '{sample}' already has a BAM or CRAM. Merge them, or keep one.")
+            bam = folder / cells["bam"]
+        if (given := parse_sex(cells.get("sex", ""), place)) != UNKNOWN_SEX:
+            if sex not in (UNKNOWN_SEX, given):
+                raise InputError(f"{place}: sample '{sample}' is {given} here and {sex} above. Correct one.")
+            sex = given
+    if files.keys() <= {TRUTH}:
+        has = "truth but no caller" if files else "no caller"
+        raise InputError(f"{place}: sample '{sample}' has {has}. Add its callers, or check its name.")
+    callers = {caller: files[caller] for caller in sorted(files) if caller != TRUTH}
+    return SampleFiles(sample, callers, files.get(TRUTH), bam, sex)
+
+
+def _add_file(place: str, sample: str, caller: str, file: Path, files: dict[str, Path]) -> None:
+    check_name(place, "caller", caller)
+    if not os.access(file, os.F_OK) or file.is_dir():
+        raise InputError(
+            f"{place}: no file at {file} for caller '{caller}' of sample '{sample}'. Correct the path, which is "
+            "relative to the sheet, or remove the row if the caller did not run."
+        )
+    if files.setdefault(caller, file) != file:
+        raise InputError(f"{place}: sample '{sample}' already has a file for '{caller}'. Keep one, or rename a caller.")
+    if len(files.keys() - {TRUTH}) > MAX_CALLERS:
+        raise InputError(f"{place}: sample '{sample}' is over the limit of {MAX_CALLERS} callers. Remove some.")
 
 
 def with_truth(sheet: Path, samples: Iterable[SampleFiles]) -> list[SampleFiles]:
