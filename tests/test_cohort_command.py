@@ -8,8 +8,9 @@ import sys
 import pysam
 import pytest
 
-from cohort_files import call, deletion, sites_of, text_of, write_sample, write_samples
+from cohort_files import call, deletion, merge, sites_of, text_of, write_sample, write_samples
 from commands import refused, sv_weave
+from svweave.cohort.run import run_cohort
 from svweave.io.sheet import read_sheet
 from vcf_checks import complaints
 
@@ -63,6 +64,7 @@ def test_every_type_comes_through_to_the_last_call_and_agrees_with_itself(mixed)
         ("chr1", 1000, "<DEL>", "2000", "-1000", "2"),
         ("chr1", 5004, "T" + SEQUENCE, "5004", "100", "2"),
         ("chr1", 7000, "T[chr2:300[", None, None, "2"),
+        ("chr2", 300, "]chr1:7000]T", None, None, "2"),
         ("chr2", 900, "<INV>", "5000", "4100", "1"),
         ("chr10", 100, "<DEL>", "150", "-50", "2"),
     ]
@@ -87,12 +89,12 @@ def test_htslib_reads_it_and_sees_the_same_alleles(mixed):
         assert [record.id for record in cohort.fetch("chr10")] == ["DEL_chr10_100_50"]
 
 
-@pytest.mark.parametrize(("missing", "filled", "alleles"), [("reference", "0/0", "4"), ("unknown", "./.", "2")])
-def test_no_record_is_filled_and_an_unknown_genotype_stays_unknown(tmp_path, missing, filled, alleles):
-    paths = write_samples(tmp_path, A=[deletion(1000, 2000)], B=[], C=[deletion(1000, 2000, genotype="./.")])
-    (site,) = merged(tmp_path, *paths, "--missing", missing)
-    assert site.cells == {"A": "0/1:1", "B": filled, "C": "./.:1"}
-    assert (site.info["CARRIERS"], site.info["AC"], site.info["AN"]) == ("2", "1", alleles)
+@pytest.mark.parametrize(("missing", "filled", "alleles"), [("reference", "0/0", "8"), ("unknown", "./.", "6")])
+def test_no_record_is_filled_and_a_call_always_counts(tmp_path, missing, filled, alleles):
+    calls = {name: [deletion(1000, 2000, genotype=text)] for name, text in (("A", "0/1"), ("C", "./."), ("D", "./1"))}
+    (site,) = merge(tmp_path, write_samples(tmp_path, B=[], **calls), missing=missing)
+    assert site.cells == {"A": "0/1:1", "B": filled, "C": "0/1:1:.:.:1", "D": "0/1:1:.:.:1"}
+    assert (site.info["CARRIERS"], site.info["AC"], site.info["AN"]) == ("3", "3", alleles)
 
 
 def test_order_ids_and_file_names_do_not_matter(tmp_path):
@@ -106,9 +108,9 @@ def test_order_ids_and_file_names_do_not_matter(tmp_path):
         for number, name in enumerate(draw.sample(names, 4)):
             records = [deletion(pos, pos + size, name=label) for pos, size in draw.sample(places[name], 29)]
             paths.append(write_sample(tmp_path / run / str(number) / "x.vcf", name, records))
-        sites = merged(tmp_path / run, *paths)
+        sites = merge(tmp_path / run, paths)
     assert text_of(tmp_path / "first/cohort.vcf.gz") == text_of(tmp_path / "second/cohort.vcf.gz")
-    assert {name: sum(site.cells[name] != "0/0" for site in sites) for name in names} == dict.fromkeys(names, 29)
+    assert {name: sum(site.genotypes[name] == "0/1" for site in sites) for name in names} == dict.fromkeys(names, 29)
 
 
 def test_a_name_that_would_cut_the_header_short_is_refused(tmp_path):
@@ -118,7 +120,7 @@ def test_a_name_that_would_cut_the_header_short_is_refused(tmp_path):
 
 def test_contigs_are_matched_whatever_their_spelling(tmp_path):
     plain = write_sample(tmp_path / "B.vcf", "B", [deletion(1000, 2000, chrom="1")], {"1": 1_000_000})
-    (site,) = merged(tmp_path, plain, *write_samples(tmp_path, A=[deletion(1000, 2000)]))
+    (site,) = merge(tmp_path, [plain, *write_samples(tmp_path, A=[deletion(1000, 2000)])])
     assert (site.chrom, site.info["CARRIERS"]) == ("chr1", "2")
 
 
@@ -143,8 +145,8 @@ def test_joined_parts_equal_one_run(mixed, tmp_path):
     inputs = [*mixed.glob("?.vcf"), "--fasta", mixed / "reference.fa"]
     parts = [tmp_path / f"part{n}.vcf.gz" for n in (1, 2, 3)]
     for number, part in enumerate(parts, 1):
-        sv_weave("cohort", *inputs, "--part", f"{number}/3", "--out", part)
-    assert [len(sites_of(part)) for part in parts] == [0, 3, 2]
+        run_cohort(list(mixed.glob("?.vcf")), part, fasta=mixed / "reference.fa", part=f"{number}/3")
+    assert [len(sites_of(part)) for part in parts] == [0, 3, 3]
     sv_weave("cohort-join", *reversed(parts), "--out", tmp_path / "joined.vcf.gz")
     assert text_of(tmp_path / "joined.vcf.gz") == text_of(mixed / "cohort.vcf.gz")
     assert (tmp_path / "joined.vcf.gz.tbi").exists()

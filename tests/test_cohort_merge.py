@@ -65,12 +65,12 @@ def test_a_ladder_of_calls_does_not_chain():
 
 def test_the_commonest_variant_stands_for_the_site():
     calls = [interval(0, 990, 2000), interval(1, 1000, 2010), interval(2, 1000, 2010), interval(3, 1020, 1990)]
-    assert merge(calls).sites.select("start", "end", "size", "carriers").rows() == [(1000, 2010, 1010, 4)]
+    assert merge(calls).sites.select("start", "end", "size").rows() == [(1000, 2010, 1010)]
 
 
 def test_a_resolved_insertion_stands_for_the_site():
     calls = [insertion(0, 1000, None), insertion(1, 1000, None), insertion(2, 1004, 60, sequence="A" * 60)]
-    assert merge(calls).sites.select("start", "size", "sequence", "carriers").rows() == [(1004, 60, "A" * 60, 3)]
+    assert merge(calls).sites.select("start", "size", "sequence").rows() == [(1004, 60, "A" * 60)]
 
 
 def test_an_insertion_of_unknown_size_does_not_bridge_two_sizes():
@@ -80,12 +80,6 @@ def test_an_insertion_of_unknown_size_does_not_bridge_two_sizes():
 def test_two_calls_of_one_sample_are_two_sites():
     calls = [interval(0, 1000, 2000), interval(1, 1000, 2000), interval(0, 1050, 2000), interval(1, 1060, 2000)]
     assert groups(calls) == [[0, 1], [2, 3]]
-
-
-def test_alleles_are_counted_from_genotypes():
-    genotypes = ["0/1", "1/1", "./1", "1", None]
-    sites = merge([interval(n, 1000, 2000, genotype=genotype) for n, genotype in enumerate(genotypes)]).sites
-    assert sites.select("carriers", "alternate_alleles", "called_alleles").row(0) == (5, 5, 6)
 
 
 def test_a_huge_deletion_leaves_small_ones_alone():

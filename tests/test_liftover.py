@@ -37,7 +37,7 @@ def folder(tmp_path_factory):
         call(3000, "N[2:7000[", chrom="1"),
         deletion(4000, 7000, chrom="1"),
         deletion(5500, 6500, chrom="1"),
-        deletion(1000, 1300, chrom="2"),
+        deletion(1000, 1300, ";IMPRECISE;CIPOS=-10,5;CIEND=-30,30", chrom="2"),
         call(4000, "N" + INSERTED, chrom="2"),
     ]
     sample = write_sample(folder / "A.vcf", "A", records, dict.fromkeys(OLD, 10_000))
@@ -69,10 +69,18 @@ def test_an_insertion_on_a_turned_contig_gives_the_same_haplotype(lifted):
 def test_a_translocation_turns_with_its_mate(lifted):
     site = lifted["TRA_1_3000_2_7000"]
     assert (site.chrom, site.pos, site.alt[1:], site.info["POS2"]) == ("chrA", 3100, "]chrB:3001]", "3001")
+    mate = lifted[site.info["MATEID"]]
+    assert (mate.chrom, mate.pos, mate.alt[1:], mate.info["LIFTED_FROM"]) == ("chrB", 3001, "]chrA:3100]", "2:7000")
+    assert (mate.info["MATEID"], mate.cells) == (site.id, site.cells)
+
+
+def test_confidence_intervals_turn_with_their_breakpoints(lifted):
+    info = lifted["DEL_2_1000_300"].info
+    assert (info["CIPOS"], info["CIEND"], "IMPRECISE" in info) == ("-30,30", "-10,10", True)
 
 
 def test_records_are_sorted_anew_and_keep_their_samples(lifted):
-    assert [site.chrom for site in lifted.values()] == ["chrB", "chrB", "chrA", "chrA"]
+    assert [site.chrom for site in lifted.values()] == ["chrB", "chrB", "chrB", "chrA", "chrA"]
     assert all(site.ref == NEW[site.chrom][site.pos - 1] for site in lifted.values())
     site = lifted["DEL_1_1000_1000"]
     assert (site.cells, site.info["AC"], site.info["LIFTED_FROM"]) == ({"A": "1/1:1"}, "2", "1:1000")

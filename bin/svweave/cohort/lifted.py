@@ -9,6 +9,7 @@ from liftover import ChainFile
 
 from svweave.cohort.liftover import FAILURES, MoveBase
 from svweave.cohort.reader import Sites
+from svweave.cohort.vcf import updated_lines, without_keys
 from svweave.core.contig_names import Contigs, aliases
 from svweave.core.contigs import contig_key
 from svweave.core.errors import InputError
@@ -18,7 +19,7 @@ from svweave.io.reference import Reference
 from svweave.io.vcf_writer import SITE_COLUMNS, declare, info_item
 
 CHAIN_LINE = re.compile(r"^chain\s+\S+\s+(\S+)\s+(\d+)\s+\S+\s+\d+\s+\d+\s+(\S+)\s+(\d+)", re.MULTILINE)
-OLD_PLACE = re.compile(r";(SVTYPE|END|SVLEN|CHR2|POS2|LIFTED_FROM|UNLIFTED)=[^;]*")
+PLACE_KEYS = ("SVTYPE", "END", "SVLEN", "CHR2", "POS2", "END2", "MATEID", "IMPRECISE", "CIPOS", "CIEND")
 LIFTED_LINE = declare("INFO", "LIFTED_FROM", "1", "String", "Contig and position before the liftover")
 UNLIFTED_LINE = declare("INFO", "UNLIFTED", "1", "String", ". ".join(map(": ".join, FAILURES.items())))
 
@@ -59,28 +60,35 @@ def _spellings(path: Path, lengths: dict[str, int], contigs: Contigs, verb: str,
 
 
 def write_lifted(path: Path, sites: Sites, moved: pl.DataFrame, genotypes: Genotypes, reference: Reference) -> None:
-    """`moved` is the sites' table after `lift`. IDs stay, so that records can be matched between builds."""
-    origin = sites.table.select(pl.format("{}:{}", "chrom", "start")).to_series()
-    rest = pl.Series([OLD_PLACE.sub("", info).removesuffix(";") for info in moved["info"]], dtype=pl.String)
-    moved = moved.with_columns(origin=origin, rest=rest).with_row_index("record").filter(pl.col("failure").is_null())
-    records = vcf_writer.with_site_columns(vcf_writer.sort_sites(moved, reference.contigs), reference).with_columns(
-        ID="id",
+    """`moved` is the sites after `lift`, each once. IDs stay, so that records can be matched between builds."""
+    records = moved.filter(pl.col("failure").is_null()).with_columns(ID="id")
+    records = vcf_writer.with_mates(vcf_writer.sort_sites(records, reference.contigs), reference.contigs)
+    old = sites.table[records["record"]]
+    first, second = pl.format("{}:{}", "chrom", "start"), pl.format("{}:{}", "mate_chrom", "mate_pos")
+    origin = pl.when(records["ID"] == old["id"]).then(first).otherwise(second)
+    rest = (
+        without_keys(pl.col("text"), [*PLACE_KEYS, "LIFTED_FROM", "UNLIFTED"])
+        .str.extract(r"([^\t]*)$")
+        .replace(".", None)
+    )
+    records = vcf_writer.with_site_columns(
+        records.hstack(old.select(origin=origin, rest=rest)), reference
+    ).with_columns(
         QUAL=pl.col("text").str.split("\t").list.get(SITE_COLUMNS.index("QUAL")),
         FILTER="filter",
-        INFO=pl.concat_str("INFO", "rest", info_item("LIFTED_FROM", pl.col("origin"))),
+        INFO=pl.concat_str("INFO", "rest", pl.format("LIFTED_FROM={}", "origin"), separator=";", ignore_nulls=True),
     )
-    standard = vcf_writer.header({}, [LIFTED_LINE], []).splitlines()
-    others = [line for line in sites.meta if line not in standard and not re.match("##(contig|reference)=", line)]
-    header = vcf_writer.header(reference.contigs, [*others, LIFTED_LINE], sites.samples)
+    others = [line for line in sites.header.meta if not line.startswith(("##reference=", "##pseudoautosomal="))]
+    header = vcf_writer.header(reference.contigs, updated_lines([LIFTED_LINE], others), sites.header.samples)
     _write(path, header, records.with_columns(text=pl.concat_str(SITE_COLUMNS, separator="\t")), genotypes)
 
 
 def write_unlifted(path: Path, sites: Sites, moved: pl.DataFrame, genotypes: Genotypes) -> None:
     """The records that did not move, as they were, with the reason."""
-    records = moved.with_row_index("record").drop_nulls("failure")
-    text = pl.col("text").str.replace(";UNLIFTED=[^;]*", "") + info_item("UNLIFTED", pl.col("failure"))
-    columns = "#" + "\t".join([*SITE_COLUMNS, "FORMAT", *sites.samples])
-    header = "\n".join(dict.fromkeys([*sites.meta, UNLIFTED_LINE, columns])) + "\n"
+    failures = moved.select("primary", "failure").drop_nulls()
+    records = sites.table.join(failures, "primary", maintain_order="left")
+    text = without_keys(pl.col("text"), ["UNLIFTED"]) + info_item("UNLIFTED", pl.col("failure"))
+    header = sites.header.text(list(dict.fromkeys([*sites.header.meta, UNLIFTED_LINE])))
     _write(path, header, records.with_columns(text=text), genotypes)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from svweave.core.calls import VARIANT_COLUMNS
+from svweave.io.vcf_writer import MARGINS
 
 # A contig and 0-based position, to every place that the base has in the new build: contig, position and strand.
 MoveBase = Callable[[str, int], Sequence[tuple[str, int, str]]]
@@ -29,14 +30,14 @@ class _Unliftable(Exception):
 
 def lift(variants: pl.DataFrame, move: MoveBase) -> pl.DataFrame:
     """The variants on the new build, row for row. One that cannot move keeps its place and gains a `failure`."""
-    rows = []
-    for variant in variants.select(VARIANT_COLUMNS.names()).iter_rows(named=True):
+    rows, own = [], variants.select(*VARIANT_COLUMNS, *MARGINS)
+    for variant in own.iter_rows(named=True):
         try:
             moved = {"INS": _insertion, "TRA": _translocation}.get(variant["type"], _interval)(variant, move)
             rows.append(variant | (moved if moved["start"] else {"failure": "NoPadding"}))
         except _Unliftable as failure:
             rows.append(variant | {"failure": str(failure)})
-    return variants.with_columns(pl.DataFrame(rows, {**VARIANT_COLUMNS, "failure": pl.String()}))
+    return variants.with_columns(pl.DataFrame(rows, {**own.schema, "failure": pl.String()}))
 
 
 def _only_place(move: MoveBase, contig: str, position: int) -> tuple[str, int, str]:
@@ -53,7 +54,14 @@ def _interval(variant: Variant, move: MoveBase) -> Variant:
         raise _Unliftable("Split")
     if abs(end - start - variant["size"]) > MAX_SIZE_CHANGE * variant["size"]:
         raise _Unliftable("Resized")
-    return {"chrom": contig, "start": start, "end": end, "size": end - start}
+    margins = [variant[name] for name in (MARGINS if strand == "+" else reversed(MARGINS))]
+    return {
+        "chrom": contig,
+        "start": start,
+        "end": end,
+        "size": end - start,
+        **dict(zip(MARGINS, margins, strict=True)),
+    }
 
 
 def _insertion(variant: Variant, move: MoveBase) -> Variant:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from svweave.core.calls import GENOTYPES, VARIANT_COLUMNS
+from svweave.core.calls import VARIANT_COLUMNS
 from svweave.core.kernels.centres import Floats, SearchWindows, nearest_centres
 from svweave.core.kernels.intervals import Ints
+from svweave.io.vcf_writer import MARGINS
 
 # One call of one sample. `sample` is its column in the cohort; `callers` is comma-separated and sorted.
 CARRIER_COLUMNS = pl.Schema(
@@ -19,6 +20,7 @@ CARRIER_COLUMNS = pl.Schema(
         "sample": pl.UInt32(),
         **VARIANT_COLUMNS,
         "precise": pl.Boolean(),
+        **dict.fromkeys(MARGINS, pl.Int32()),
         "probability": pl.Float64(),
         "callers": pl.String(),
     }
@@ -36,8 +38,9 @@ class MergeSettings:
 
 @dataclass(frozen=True)
 class Cohort:
-    sites: pl.DataFrame  # IDENTITY, `id`, `carriers`, `callers`, `alternate_alleles` and `called_alleles`.
-    carriers: pl.DataFrame  # The calls with `site`, a row of `sites`, in no particular order.
+    sites: pl.DataFrame  # IDENTITY, MARGINS, `id` and `callers`.
+    carriers: pl.DataFrame  # The calls in no particular order, with their rows `site` and `variant` for IDENTITY.
+    variants: pl.DataFrame  # Each distinct IDENTITY.
 
 
 def merge_cohort(calls: pl.DataFrame, settings: MergeSettings) -> Cohort:
@@ -49,7 +52,7 @@ def merge_cohort(calls: pl.DataFrame, settings: MergeSettings) -> Cohort:
     placed = _place(calls.drop(IDENTITY)[rows["row"]].with_columns(rows["variant"]), variants, settings)
     sites = _describe(placed, variants)
     carriers = placed.with_columns(site=pl.col("cluster").replace_strict(sites["cluster"], sites["site"]))
-    return Cohort(sites.drop("cluster", "site"), carriers.drop("variant", "centre", "cluster", "distance", "layer"))
+    return Cohort(sites.drop("cluster", "site"), carriers.drop("centre", "cluster", "distance", "layer"), variants)
 
 
 def _place(calls: pl.DataFrame, variants: pl.DataFrame, settings: MergeSettings) -> pl.DataFrame:
@@ -138,16 +141,13 @@ class _Geometry:
 
 
 def _describe(carriers: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFrame:
-    genotype = pl.col("genotype").to_physical()
-    alleles = carriers.with_columns(
-        alternate_alleles=pl.lit(pl.Series([name.count("1") for name in GENOTYPES])).gather(genotype),
-        called_alleles=pl.lit(pl.Series([name.count("0") + name.count("1") for name in GENOTYPES])).gather(genotype),
+    counts = carriers.group_by("cluster").agg(
+        pl.first("centre"), callers=pl.col("callers").drop_nulls().unique().str.join(",")
     )
-    counts = alleles.group_by("cluster").agg(
-        pl.first("centre"),
-        pl.sum("alternate_alleles", "called_alleles"),
-        carriers=pl.len(),
-        callers=pl.col("callers").drop_nulls().unique().str.join(","),
+    # A site is as precise as the best call that gives exactly its breakpoints.
+    exact = carriers.select("cluster", pl.col(MARGINS).fill_null(-1)).filter(carriers["variant"] == carriers["centre"])
+    counts = counts.join(
+        exact.group_by("cluster").min().with_columns(pl.col(MARGINS).replace(-1, None)), "cluster", "left"
     )
     sites = counts.join(variants, left_on="centre", right_on="variant").sort("centre", "cluster").with_row_index("site")
     extent = pl.coalesce(pl.format("{}_{}", "mate_chrom", "mate_pos"), pl.col("size").cast(pl.String), pl.lit("NA"))

@@ -1,16 +1,16 @@
 """A cohort's sites as DELLY's input, and DELLY's genotypes back into the cohort VCF."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pysam
+from isal import igzip
 from numpy.typing import NDArray
 
 from svweave.cohort.genotyping import BY_COPIES, MIN_QUALITY, UNKNOWN, choose_test, final_genotype
-from svweave.cohort.reader import read_header, split_records
 from svweave.io.output import staged
 from svweave.io.reference import Reference
 from svweave.io.vcf_writer import MAX_TABIX_POSITION, declare, header, indexed_vcf
@@ -37,8 +37,8 @@ GENOTYPE_LINES = (
 def write_sites(cohort: Path, reference: Reference, path: Path) -> None:
     with staged(path) as partial, partial.open("w") as sites, reference.open() as fasta:
         sites.write(header(reference.contigs, DELLY_LINES, []).replace("\tFORMAT\n", "\n"))
-        for site, (text, _) in enumerate(split_records(cohort)):
-            chrom, pos, _, base, alt, _, _, info = text.split("\t")
+        for site, line in enumerate(_records(cohort)):
+            chrom, pos, _, base, alt, _, _, info, _ = line.split("\t", 8)
             fields = dict(item.partition("=")[::2] for item in info.split(";"))
             kind = fields["SVTYPE"]
             if kind not in CONNECTIONS or int(pos) < FLANK_BP:
@@ -56,17 +56,22 @@ def write_sites(cohort: Path, reference: Reference, path: Path) -> None:
 
 def write_genotyped(cohort: Path, tables: Mapping[str, Path], path: Path) -> None:
     """`tables` has, for each sample with reads, rows of the test's number, DELLY's genotype and its quality."""
-    *meta, column_line = read_header(cohort)
-    names = column_line.split("\t")[9:]
+    with igzip.open(cohort, "rt", encoding="utf-8") as file:
+        lines = [line for line in file if line.startswith("#")]
+    names = lines[-1].rstrip("\n").split("\t")[9:]
     columns = [column for column, name in enumerate(names) if name in tables]
-    count = sum(1 for _ in split_records(cohort))
-    copies, qualities = _read_tables([tables[names[column]] for column in columns], count)
+    copies, qualities = _read_tables([tables[names[column]] for column in columns], sum(1 for _ in _records(cohort)))
 
     last_position = MAX_TABIX_POSITION if Path(f"{cohort}.csi").exists() else 0
     with staged(path) as partial, indexed_vcf(partial, last_position) as write:
-        write("\n".join([*meta, *GENOTYPE_LINES, column_line, ""]).encode())
-        for site, (text, cells) in enumerate(split_records(cohort)):
-            write(_genotyped(f"{text}\t{cells.decode().rstrip()}", columns, copies[site], qualities[site]).encode())
+        write("".join([*lines[:-1], *(f"{line}\n" for line in GENOTYPE_LINES), lines[-1]]).encode())
+        for site, line in enumerate(_records(cohort)):
+            write(_genotyped(line, columns, copies[site], qualities[site]).encode())
+
+
+def _records(cohort: Path) -> Iterator[str]:
+    with igzip.open(cohort, "rt", encoding="utf-8") as file:
+        yield from (line.rstrip("\n") for line in file if not line.startswith("#"))
 
 
 def _junction(fasta: pysam.FastaFile, chrom: str, start: int, end: int, kind: str, inserted: str) -> str | None:

@@ -22,9 +22,14 @@ class Trace:
             self._write(batch.dropped.with_columns(site=None), batch.files)
             yield batch
 
-    def add_carriers(self, cohort: Cohort, samples: Sequence[SampleFile]) -> None:
-        site = cohort.sites["id"].gather(cohort.carriers["site"])
-        self._write(cohort.carriers.with_columns(site=site, dropped=None).explode("line"), samples)
+    def add_dropped(self, calls: pl.DataFrame, reason: str, samples: Sequence[SampleFile]) -> None:
+        self._write(calls.with_columns(site=None, dropped=pl.lit(reason)).explode("line", empty_as_null=False), samples)
+
+    def add_carriers(self, cohort: Cohort, contigs: Sequence[str], samples: Sequence[SampleFile]) -> None:
+        """A translocation is listed with the contig of its first side."""
+        sites = cohort.sites.select("chrom", site="id", dropped=None)[cohort.carriers["site"]]
+        carriers = cohort.carriers.select("sample", "line").hstack(sites).filter(pl.col("chrom").is_in(contigs))
+        self._write(carriers.explode("line", empty_as_null=False), samples)
 
     def _write(self, rows: pl.DataFrame, samples: Sequence[SampleFile]) -> None:
         rows = rows.select("sample", "line", "site", "dropped").sort("sample", "line")

@@ -1,129 +1,151 @@
 """The one writer of the cohort VCF. It streams, because the text grows with sites times samples."""
 
-import errno
-import re
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from dataclasses import dataclass
+from itertools import accumulate
 
+import numpy as np
 import polars as pl
-import pysam.bcftools
 
-from svweave.cohort.inputs import CohortCalls
-from svweave.cohort.merge import Cohort, MergeSettings
-from svweave.cohort.reader import read_header, read_sites  # noqa: F401
-from svweave.core.errors import InputError
+from svweave.cohort.cells import (
+    BY_PLOIDY,
+    CALL_KEYS,
+    READ_KEYS,
+    UNKNOWN,
+    called_alleles,
+    fit_to_ploidy,
+    variant_alleles,
+    with_ploidy,
+)
+from svweave.cohort.inheritance import DENOVO, with_inheritance
+from svweave.cohort.reader import read_sites  # noqa: F401
+from svweave.cohort.samples import SEXES, Samples
 from svweave.io import vcf_writer
 from svweave.io.reference import Reference
-from svweave.io.vcf_writer import declare, info_item
+from svweave.io.vcf_writer import declare, escape, info_item
 
 CHUNK_BYTES = 8 << 20
-FILLS = {"reference": "0/0", "unknown": "./."}
-COHORT_LINES = (
+COUNTED_KEYS = ("AC", "AN", "AF", "CARRIERS", "DENOVO")
+INFO_LINES = (
     declare("INFO", "AC", "A", "Integer", "Alternate alleles in called genotypes"),
     declare("INFO", "AN", "1", "Integer", "Alleles in called genotypes"),
     declare("INFO", "AF", "A", "Float", "AC divided by AN"),
-    declare("INFO", "CARRIERS", "1", "Integer", "Samples with a call here, whether or not it has a genotype"),
+    declare("INFO", "CARRIERS", "1", "Integer", "Samples whose genotype has the variant"),
     declare("INFO", "CALLERS", ".", "String", "Callers behind any sample's call, percent-encoded"),
-    declare("FORMAT", "NC", "1", "Integer", "Number of callers behind this sample's call; absent with no call"),
-    declare("FORMAT", "PR", "1", "Float", "Probability that this sample's call is real"),
+    declare("INFO", "DENOVO", ".", "String", "Children in whom the variant is confidently de novo, percent-encoded"),
 )
-PART_LINE = re.compile(r"^##cohortPart=(\d+)/(\d+) last_position=(\d+)\n", re.MULTILINE)
+FORMAT_LINES = {
+    key: declare("FORMAT", key, *rest)
+    for key, *rest in (
+        ("RGT", "1", "String", "Genotype from this sample's reads"),
+        ("RGQ", "1", "Integer", "Quality of RGT, on the Phred scale"),
+        ("AD", "R", "Integer", "Reads that support the reference and the variant"),
+        ("CN", "1", "Integer", "Total copy number, from read depth"),
+        ("NC", "1", "Integer", "Number of callers behind this sample's call; absent with no call"),
+        ("PR", "1", "Float", "Probability that this sample's call is real"),
+        ("NEAR", "1", "Float", "With no call: the probability of the sample's best rejected or similar candidate"),
+        ("GA", "1", "Integer", "1 when the call gave no number of copies, so that GT assumes one"),
+        ("INH", "1", "String", "A child's inheritance: maternal, paternal, both, denovo, possible_denovo or unknown"),
+    )
+}
 
 
-def cohort_header(calls: CohortCalls, settings: MergeSettings, missing: str, part: tuple[int, int] | None) -> bytes:
-    merge = f"min_overlap={settings.min_overlap} max_distance={settings.max_distance_bp} missing={missing}"
-    lines = [*COHORT_LINES, f"##cohortMerge=calls={calls.count} {merge}"]
-    if part:
-        lines.append(f"##cohortPart={part[0]}/{part[1]} last_position={calls.last_position}")
-    return vcf_writer.header(calls.contigs, lines, [file.name for file in calls.samples]).encode()
+@dataclass(frozen=True)
+class CohortWriter:
+    samples: Samples
+    missing: str = "reference"  # Or "unknown": the genotype of a sample without a cell.
+    with_reads: bool = False
 
+    @property
+    def keys(self) -> list[str]:
+        """The FORMAT keys after GT."""
+        return [*READ_KEYS * self.with_reads, *CALL_KEYS, *["INH"] * bool(self.samples.parents)]
 
-def cohort_text(cohort: Cohort, calls: CohortCalls, missing: str, reference: Reference | None) -> Iterator[bytes]:
-    """The records, in chunks. A sample with no call is only a genotype, so runs of them are slices of one string."""
-    samples, fill = len(calls.samples), f"\t{FILLS[missing]}".encode()
-    sites = vcf_writer.sort_sites(cohort.sites.with_row_index("site"), calls.contigs).with_row_index("row")
-    filled_alleles = 2 * (samples - pl.col("carriers").cast(pl.Int64)) if missing == "reference" else 0
-    sites = vcf_writer.with_site_columns(sites.with_columns(pl.col("called_alleles") + filled_alleles), reference)
-    carriers = cohort.carriers.with_columns(row=sites["site"].arg_sort().gather(cohort.carriers["site"]))
-    pieces = (
-        pl.concat(
+    def header(self, lines: Sequence[str]) -> bytes:
+        own = [*INFO_LINES, *(FORMAT_LINES[key] for key in self.keys), *self.samples.header_lines()]
+        return vcf_writer.header(self.samples.contigs, updated_lines(own, lines), self.samples.samples).encode()
+
+    def counted(self, sites: pl.DataFrame, cells: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The sites with COUNTED_KEYS, and their cells with genotypes of the right ploidy and with inheritance."""
+        copies = self.samples.copies(sites)
+        cells = with_ploidy(cells, copies, self.samples)
+        cells = cells.with_columns(fit_to_ploidy(key) for key in ("GT", "RGT") if key in cells)
+
+        def total(value: pl.Expr) -> np.ndarray:
+            return np.bincount(cells["record"], cells.select(value).to_series(), len(sites)).astype(np.int64)
+
+        called = total(called_alleles())
+        if self.missing == "reference":
+            called += copies @ np.bincount(self.samples.sex_codes, minlength=len(SEXES)) - total(pl.col("ploidy"))
+        sites = sites.with_columns(AC=total(variant_alleles()), AN=called, CARRIERS=total(variant_alleles() > 0))
+        sites = sites.with_columns(AF=(pl.col("AC") / pl.col("AN")).fill_nan(None).round_sig_figs(6))
+        denovo = pl.repeat(None, len(sites), dtype=pl.String, eager=True)
+        if self.samples.parents:
+            cells = with_inheritance(cells, sites, self.samples)
+            found = cells.filter(INH=DENOVO).sort("column")
+            names = pl.Series([escape(self.samples.samples[column]) for column in found["column"]], dtype=pl.String)
+            found = found.with_columns(name=names).group_by("record").agg(pl.col("name").str.join(","))
+            denovo = denovo.scatter(found["record"], found["name"])
+        return sites.with_columns(DENOVO=denovo), cells
+
+    def records(self, sites: pl.DataFrame, cells: pl.DataFrame) -> Iterator[bytes]:
+        """The text of `counted` sites, which have their first eight columns as `text`, in chunks."""
+        count, record = len(self.samples.samples), pl.int_range(pl.len(), dtype=pl.Int64).alias("record")
+        counts = (info_item(key, pl.col(key)) for key in COUNTED_KEYS)
+        site_text = pl.concat_str("text", *counts, pl.lit("\t" + ":".join(["GT", *self.keys])), ignore_nulls=True)
+        values = (pl.col(key).cast(pl.String).fill_null(".") for key in self.keys)
+        fields = pl.concat_str(pl.lit(""), *values, separator=":").str.strip_chars_end(":.")
+        pieces = pl.concat(
             [
-                sites.select("row", column=pl.lit(-1, pl.Int64), text=_site_text()),
-                carriers.select("row", column=pl.col("sample").cast(pl.Int64), text=_carrier_text()),
-                sites.select("row", column=pl.lit(samples, pl.Int64), text=pl.lit("\n")),
+                sites.select(record, column=pl.lit(-1, pl.Int64), text=site_text),
+                cells.select("record", "column", text=pl.concat_str(pl.lit("\t"), "GT", fields)),
+                sites.select(record, column=pl.lit(count, pl.Int64), text=pl.lit("\n")),
             ]
-        )
-        .sort("row", "column")
-        .select("text", gap_bytes=(-pl.col("column").diff(-1) - 1).clip(0).fill_null(0) * len(fill))
-    )
-    gap = pl.lit(fill * samples).bin.head(pl.col("gap_bytes")).cast(pl.String)
-    chunk = (pl.col("text").str.len_bytes() + pl.col("gap_bytes")).cum_sum() // CHUNK_BYTES
-    for own in pieces.with_columns(chunk=chunk).partition_by("chunk"):
-        yield own.select(pl.concat_str("text", gap).str.join().cast(pl.Binary)).item()
+        ).sort(pl.col("record") * (count + 2) + pl.col("column"))
+        # The samples between two cells are a slice of a line that has none.
+        fill, offsets, line_of_site = self._empty_lines(sites)
+        lines, columns = line_of_site[pieces["record"]], pieces["column"].to_numpy()
+        starts, ends = (offsets[lines, edge.clip(0, count)] for edge in (columns + 1, np.roll(columns, -1)))
+        pieces = pieces.select("text").with_columns(start=starts, length=(ends - starts).clip(0))
+        gap = pl.lit(fill).bin.slice(pl.col("start"), pl.col("length")).cast(pl.String)
+        chunk = (pl.col("text").str.len_bytes() + pl.col("length")).cum_sum() // CHUNK_BYTES
+        for own in pieces.with_columns(chunk=chunk).partition_by("chunk"):
+            yield own.select(pl.concat_str("text", gap).str.join().cast(pl.Binary)).item()
+
+    def _empty_lines(self, sites: pl.DataFrame) -> tuple[bytes, np.ndarray, np.ndarray]:
+        """A line of genotypes for each pattern of ploidies, all joined; where each column starts; each site's line."""
+        patterns, line_of_site = np.unique(self.samples.copies(sites), axis=0, return_inverse=True)
+        copies = 0 if self.missing == "reference" else UNKNOWN
+        texts = [
+            text
+            for pattern in patterns
+            for text in (*(f"\t{BY_PLOIDY[ploidy][copies]}" for ploidy in pattern[self.samples.sex_codes]), "")
+        ]
+        offsets = np.array([0, *accumulate(map(len, texts))])[:-1].reshape(-1, len(self.samples.samples) + 1)
+        return "".join(texts).encode(), offsets, line_of_site.ravel()
 
 
-def _site_text() -> pl.Expr:
-    alternate, called = pl.col("alternate_alleles"), pl.col("called_alleles")
-    info = pl.concat_str(
-        "INFO",
-        info_item("AC", alternate),
-        info_item("AN", called),
-        info_item("AF", (alternate / called).fill_nan(None).round_sig_figs(6)),
-        info_item("CARRIERS", pl.col("carriers")),
-        info_item("CALLERS", pl.col("callers")),
-        ignore_nulls=True,
-    )
-    return pl.format("{}\t{}\t{}\t{}\t{}\t.\tPASS\t{}\tGT:NC:PR", "CHROM", "POS", "id", "REF", "ALT", info)
+def as_records(
+    sites: pl.DataFrame, cells: pl.DataFrame, contigs: Sequence[str], samples: Samples, reference: Reference | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The records on `contigs` of merged sites, in order and with `text`, and their cells. A translocation has two."""
+    records = vcf_writer.sort_sites(sites.with_row_index("site").with_columns(ID="id"), samples.contigs)
+    records = vcf_writer.with_mates(records, samples.contigs).filter(pl.col("chrom").is_in(contigs))
+    info = pl.concat_str("INFO", info_item("CALLERS", pl.col("callers")), ignore_nulls=True)
+    text = pl.format("{}\t{}\t{}\t{}\t{}\t.\tPASS\t{}", "CHROM", "POS", "ID", "REF", "ALT", info)
+    numbers = records.select("site", record=pl.int_range(pl.len(), dtype=pl.Int64))
+    return vcf_writer.with_site_columns(records, reference).with_columns(text=text), cells.join(numbers, "site")
 
 
-def _carrier_text() -> pl.Expr:
-    return pl.concat_str(
-        pl.lit("\t") + pl.col("genotype").cast(pl.String).fill_null("./."),
-        pl.col("callers").str.count_matches(",", literal=True).fill_null(0) + 1,
-        "probability",
-        separator=":",
-        ignore_nulls=True,
-    )
+def updated_lines(new: Sequence[str], old: Sequence[str]) -> list[str]:
+    """`new` header lines, then the `old` ones that neither they nor the standard header replace."""
+    replaced = {line.partition(",")[0] for line in (*vcf_writer.SITE_LINES, *new)}
+    standard = ("##fileformat=", "##source=sv-weave", "##contig=")
+    return [*new, *(line for line in old if line.partition(",")[0] not in replaced and not line.startswith(standard))]
 
 
-def parse_part(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise InputError(f"--part {text}: give a part and the number of parts, from 1/N to N/N.")
-    return int(found[1]), int(found[2])
-
-
-def join_parts(paths: Sequence[Path], out: Path) -> None:
-    """Put together the outputs of `cohort --part`, copying their compressed blocks as they are."""
-    header, parts, last_position = _check_parts(paths)
-    with tempfile.TemporaryDirectory(dir=out.parent) as folder:
-        first = Path(folder) / "header.vcf.gz"
-        with vcf_writer.indexed_vcf(first, 0) as write:
-            write(header.encode())
-        files = (str(path.absolute()) for path in (first, *parts))
-        try:
-            pysam.bcftools.concat("--naive-force", "--output", str(out), *files, catch_stdout=False)
-        except pysam.SamtoolsError as error:
-            raise OSError(errno.EIO, f"cannot be joined ({error}). Check the parts and the disk", out.name) from None
-    vcf_writer.index_vcf(out, last_position)
-
-
-def _check_parts(paths: Sequence[Path]) -> tuple[str, list[Path], int]:
-    """The header that the parts share, the parts in order, and their last position."""
-    parts: dict[int, Path] = {}
-    shared = None
-    for path in paths:
-        header = "\n".join([*read_header(path), ""])
-        if not (found := PART_LINE.search(header)):
-            raise InputError(f"{path}: not a part of a cohort. Give the outputs of `sv-weave cohort --part I/N`.")
-        own = PART_LINE.sub("", header), int(found[2]), int(found[3])
-        if own != (shared := shared or own):
-            raise InputError(f"{path}: made from other inputs or options than {paths[0]}. Make all parts alike.")
-        if parts.setdefault(int(found[1]), path) is not path:
-            raise InputError(f"{path}: part {found[1]} is given twice. Give each part once.")
-    assert shared
-    header, count, last_position = shared
-    if absent := [number for number in range(1, count + 1) if number not in parts]:
-        raise InputError(f"part {absent[0]} of {count} is missing. Make it with `cohort --part {absent[0]}/{count}`.")
-    return header, [parts[number] for number in sorted(parts)], last_position
+def without_keys(text: pl.Expr, keys: Sequence[str]) -> pl.Expr:
+    """A record's first eight columns, less some keys of INFO."""
+    columns, info = text.str.extract(r"^(.*\t)"), pl.lit(";") + text.str.extract(r"([^\t]*)$") + pl.lit(";")
+    rest = info.str.replace_all(";", ";;").str.replace_all(f";({'|'.join(keys)})(=[^;]*)?;", "")
+    return columns + rest.str.replace_all(";;", ";").str.strip_chars(";").replace("", ".")
