@@ -15,8 +15,18 @@ SAMPLES = Path(__file__).with_suffix(".csv")
 RESOLVER, SURVEYOR = "timothyjamesbecker/reSolVer", "Mesh89/surveyor_paper_data"
 RESOLVER_COMMIT = "0c7e227cb04c60f7cddf35556e61d6f6e538b2c2"
 RESOLVER_IDS = {
-    "truth": 0, "breakdancer": 4, "erds": 9, "cnvnator": 10, "delly": 11, "genomestrip": 14, "hydra": 17,
-    "lumpy": 18, "breakseq2": 35, "manta": 48, "gridss": 54, "melt": 55,
+    "truth": 0,
+    "breakdancer": 4,
+    "erds": 9,
+    "cnvnator": 10,
+    "delly": 11,
+    "genomestrip": 14,
+    "hydra": 17,
+    "lumpy": 18,
+    "breakseq2": 35,
+    "manta": 48,
+    "gridss": 54,
+    "melt": 55,
 }
 # By cohort and caller, with "" for any other caller.
 SURVEYOR_FILES = {

@@ -1,8 +1,11 @@
 import pandas as pd
 import pytest
+import typer
 
+from call_text import vcf, write_sheet
 from commands import sv_weave
 from svweave import api
+from svweave.cli import app
 from svweave.fusion.folder import read_fused
 from svweave.simulate.calls import write_calls
 
@@ -54,3 +57,22 @@ def test_valection_calls_are_selected_from_a_table():
 def test_a_table_that_lacks_a_column_is_refused(calls):
     with pytest.raises(api.InputError, match="no column 'start'"):
         api.fuse(calls.drop(columns="start"))
+
+
+def test_every_command_is_a_function():
+    names = set(typer.main.get_command(app).commands) - {"pipeline"}
+    assert {name for name in names if not callable(getattr(api, name.replace("-", "_"), None))} == set()
+
+
+def test_commands_take_text_for_paths_and_return_pandas(sheet, tmp_path):
+    api.fuse(str(sheet), outdir=str(tmp_path / "fused"))
+    api.cohort(str(tmp_path / "fused"), out=str(tmp_path / "cohort.vcf.gz"))
+    targets = api.select(str(tmp_path / "fused"), budget=5, out=str(tmp_path / "targets.tsv"))
+    events, sites = api.read_events(tmp_path / "fused"), api.read_sites(tmp_path / "cohort.vcf.gz")
+    assert targets["call"].tolist() == pd.read_csv(tmp_path / "targets.tsv", sep="\t")["call"].tolist()
+    assert 0 < len(sites) < events["accepted"].sum()
+
+
+def test_a_translocation_is_a_bnd_as_in_the_vcf(tmp_path):
+    calls = api.read(write_sheet(tmp_path, A={"manta": vcf("1 500 x N N[2:9000[ . PASS SVTYPE=BND GT 0/1")}))
+    assert calls["type"].tolist() == api.fuse(calls)["type"].tolist() == ["BND"]

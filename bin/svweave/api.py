@@ -17,7 +17,9 @@ import polars as pl
 
 from svweave.callsets.run import run_normalize
 from svweave.callsets.samples import Fields, Inputs, load_file, load_sample
-from svweave.cohort.run import run_cohort, run_cohort_join, run_liftover
+from svweave.cohort.annotation import run_annotate
+from svweave.cohort.run import run_add_genotypes, run_cohort, run_cohort_join, run_liftover
+from svweave.cohort.table import site_table
 from svweave.core.calls import CALL_COLUMNS, Sample
 from svweave.core.contig_names import agree_on_contigs, used_contigs
 from svweave.core.errors import InputError
@@ -86,6 +88,8 @@ def _or_command(run: Callable[..., Any]) -> Callable[[Callable[..., Any]], Calla
     return decorate
 
 
+add_genotypes = _command(run_add_genotypes)
+annotate = _command(run_annotate)
 cohort = _command(run_cohort)
 cohort_join = _command(run_cohort_join)
 diagnose = _command(run_diagnose)
@@ -118,6 +122,11 @@ def read_file(path: File, *, caller: str | None = None, sample: str | None = Non
 def read_events(folder: File) -> pd.DataFrame:
     """Every candidate in a folder that `fuse` wrote."""
     return _to_pandas(read_fused(Path(folder)))
+
+
+def read_sites(cohort: File) -> pd.DataFrame:
+    """A row for each site of a cohort VCF, with its counts, genes and population frequency."""
+    return _to_pandas(site_table(Path(cohort)))
 
 
 @_or_command(run_fit)
