@@ -23,7 +23,7 @@ workflow SV_WEAVE {
     // Reads to calls. Samples that come as callers' files pass through.
     ALIGN(INPUTS.out.samples, INPUTS.out.fasta, ch_images.map { images -> images.bwa }, ch_core, options)
     ch_reference = ALIGN.out.reference
-    CALL(INPUTS.out.samples, ALIGN.out.alignments, ch_reference, ALIGN.out.bwa_index, ch_images, ch_core, options)
+    CALL(INPUTS.out.samples, ALIGN.out.alignments, ALIGN.out.regions, ch_reference, ALIGN.out.bwa_index, ch_images, ch_core, options)
 
     // Calls to a cohort. The merged VCF is the final one unless reads genotype it.
     ch_genotyped = ALIGN.out.alignments.filter { _alignment -> !options.skip_genotyping }

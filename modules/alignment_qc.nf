@@ -1,13 +1,14 @@
 include { flags } from './shell'
 
+// htslib reads a CSI index under a BAI's name too.
 process ALIGNMENT_QC {
     tag { meta.id }
-    label 'small'
+    label 'process_single'
     container { core.image }
 
     input:
-    tuple val(meta), path("${meta.id}.bam"), path(index), val(repairs)
-    tuple path('reference.fa'), path('reference.fa.fai')
+    tuple val(meta), path("${meta.id}.bam"), path("${meta.id}.bam.bai"), val(repairs)
+    tuple path('reference.fa'), path(fai, stageAs: 'reference.fa.fai')
     val core
 
     output:

@@ -2,7 +2,7 @@ include { quote } from './shell'
 
 process INSPECT_ALIGNMENT {
     tag { meta.id }
-    label 'small'
+    label 'process_single'
     container { core.image }
 
     input:

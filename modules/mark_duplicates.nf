@@ -1,10 +1,12 @@
+include { reportKills } from './shell'
+
 process MARK_DUPLICATES {
     tag { meta.id }
-    label 'medium'
+    label 'process_medium'
     container { image }
 
     input:
-    tuple val(meta), path(lanes)
+    tuple val(meta), path(chunks)
     val image
 
     output:
@@ -12,7 +14,8 @@ process MARK_DUPLICATES {
 
     script:
     """
-    samtools merge -@ ${task.cpus} -u -o - ${lanes} | samtools markdup -@ ${task.cpus} ${task.ext.args ?: ''} - ${meta.id}.bam
+    ${reportKills()}
+    samtools merge -@ ${task.cpus} -c -p -u -o - ${chunks} | samtools markdup -@ ${task.cpus} ${task.ext.args ?: ''} - ${meta.id}.bam
     # A BAI index cannot hold contigs over 512 Mb.
     samtools index -@ ${task.cpus} ${meta.id}.bam || samtools index -c -@ ${task.cpus} ${meta.id}.bam
     """

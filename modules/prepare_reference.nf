@@ -1,6 +1,8 @@
+include { reportKills ; versionAfter } from './shell'
+
 // Callers need an uncompressed, indexed FASTA, and the user's folder is never written to.
 process PREPARE_REFERENCE {
-    label 'small'
+    label 'process_single'
     container { image }
 
     input:
@@ -9,9 +11,11 @@ process PREPARE_REFERENCE {
 
     output:
     tuple path('reference.fa'), path('reference.fa.fai'), emit: reference
+    tuple val('samtools'), eval("${versionAfter('', 'samtools --version-only')}"), emit: version
 
     script:
     """
+    ${reportKills()}
     gzip -cdf given.fa | tr -d '\\r' > reference.fa
     samtools faidx reference.fa
     """

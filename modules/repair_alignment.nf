@@ -1,7 +1,9 @@
+include { reportKills } from './shell'
+
 // Always indexes afresh: the user's index may be stale, and indexing finds damage anywhere in the file.
 process REPAIR_ALIGNMENT {
     tag { meta.id }
-    label 'medium'
+    label 'process_medium'
     container { image }
 
     input:
@@ -22,6 +24,7 @@ process REPAIR_ALIGNMENT {
     def read = "samtools view -@ ${task.cpus} -h -T reference.fa given"
     def write = "samtools view -@ ${task.cpus} -b -o ${bam} -"
     """
+    ${reportKills()}
     ${repairs ? [read, steps, write].flatten().join(' | ') : ''}
     # A BAI index cannot hold contigs over 512 Mb.
     samtools index -@ ${task.cpus} -o ${meta.id}.bam.bai ${bam} \\

@@ -16,3 +16,26 @@ def flags(values) {
 def headerIfEmpty(name) {
     "[ -s ${name} ] || printf '##fileformat=VCFv4.2\\n#CHROM\\tPOS\\tID\\tREF\\tALT\\tQUAL\\tFILTER\\tINFO\\n' > ${name}"
 }
+
+// A pipe has the status of its last failed command, which would hide from the retry rule that an earlier one was killed.
+def reportKills() {
+    'trap \'case " ${PIPESTATUS[*]} " in *" 137 "*) exit 137 ;; *" 143 "*) exit 143 ;; esac\' ERR'
+}
+
+// BWA finds its index, and the list of ALT contigs, by one prefix.
+def linkBwaIndex() {
+    'for file in bwa/*; do ln -sf "$file" "reference.fa.${file##*.}"; done'
+}
+
+// Commands for `eval` outputs. Each ends in a pipe, so that it prints nothing in a stub run, and does not fail.
+def versionAfter(prefix, command) {
+    "${command} 2>&1 | sed -n 's/^${prefix}\\([0-9][0-9.]*\\).*/\\1/p' | head -n 1".toString()
+}
+
+def pythonVersion(name) {
+    versionAfter('', "python3 -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' ${name}")
+}
+
+def condaVersion(name) {
+    versionAfter("${name}-", 'ls /usr/local/conda-meta')
+}

@@ -11,12 +11,10 @@ include { LUMPY } from '../modules/callers/lumpy'
 include { MANTA } from '../modules/callers/manta'
 include { TIDDIT } from '../modules/callers/tiddit'
 include { CHECK_CALLS } from '../modules/check_calls'
-include { PREPARE_EXCLUSION } from '../modules/prepare_exclusion'
+include { versionMap } from './images'
 
 def jobs(ch_jobs, caller) {
-    ch_jobs
-        .filter { _meta, _bam, _index, callers -> caller in callers }
-        .map { meta, bam, index, _callers -> [meta, bam, index] }
+    ch_jobs.filter { callers, _job -> caller in callers }.map { _callers, job -> job }
 }
 
 def image(ch_images, caller) {
@@ -41,6 +39,7 @@ workflow CALL {
     take:
     ch_samples     // as INPUTS emits them
     ch_alignments  // [meta, bam, index]
+    ch_regions     // [meta, BED to skip, BED to call]
     ch_reference   // [fasta, fai]
     ch_bwa_index
     ch_images      // [name: image]
@@ -49,32 +48,27 @@ workflow CALL {
 
     main:
     ch_jobs = ch_alignments
-        .map { meta, bam, index -> [meta.id, meta, bam, index] }
+        .join(ch_regions)
+        .map { job -> [job[0].id, job] }
         .join(ch_samples.map { sample -> [sample.meta.id, sample.callers] })
-        .map { _id, meta, bam, index, callers -> [meta, bam, index, callers] }
+        .map { _id, job, callers -> [callers, job] }
 
-    // collectFile keeps the same file for the same text, so that a change in the Python code reruns no caller.
-    ch_bed = ch_jobs.filter { _job -> options.exclude_bed }.first().map { _job -> options.exclude_bed }
-    ch_exclude = PREPARE_EXCLUSION(ch_bed, ch_reference, ch_core)
-        .map { bed -> bed.text }
-        .collectFile(name: 'exclude.bed')
-        .ifEmpty([])
-        .first()
-
-    ch_made = channel.empty().mix(
+    outputs = [
         BREAKDANCER(jobs(ch_jobs, 'breakdancer'), ch_reference),
         BREAKSEQ2(jobs(ch_jobs, 'breakseq2'), ch_reference, breakseqLibrary(options.breakseq_library)),
         CNMOPS(jobs(ch_jobs, 'cnmops'), ch_reference),
         CNVNATOR(jobs(ch_jobs, 'cnvnator'), ch_reference),
         CNVPYTOR(jobs(ch_jobs, 'cnvpytor'), ch_reference, image(ch_images, 'cnvpytor')),
-        DELLY(jobs(ch_jobs, 'delly'), ch_reference, ch_exclude, image(ch_images, 'delly')),
-        DYSGU(jobs(ch_jobs, 'dysgu'), ch_reference, ch_exclude, image(ch_images, 'dysgu')),
-        GRIDSS(jobs(ch_jobs, 'gridss'), ch_reference, ch_exclude, ch_bwa_index),
+        DELLY(jobs(ch_jobs, 'delly'), ch_reference, image(ch_images, 'delly')),
+        DYSGU(jobs(ch_jobs, 'dysgu'), ch_reference, image(ch_images, 'dysgu')),
+        GRIDSS(jobs(ch_jobs, 'gridss'), ch_reference, ch_bwa_index),
         HYDRA(jobs(ch_jobs, 'hydra'), ch_reference),
-        LUMPY(jobs(ch_jobs, 'lumpy'), ch_reference, ch_exclude, image(ch_images, 'lumpy')),
-        MANTA(jobs(ch_jobs, 'manta'), ch_reference, ch_exclude),
+        LUMPY(jobs(ch_jobs, 'lumpy'), ch_reference, image(ch_images, 'lumpy')),
+        MANTA(jobs(ch_jobs, 'manta'), ch_reference),
         TIDDIT(jobs(ch_jobs, 'tiddit'), ch_reference, image(ch_images, 'tiddit')),
-    )
+    ]
+    ch_made = outputs.inject(channel.empty()) { all, output -> all.mix(output.calls) }
+    ch_versions = outputs.inject(channel.empty()) { all, output -> all.mix(output.version) }
 
     ch_by_sample = ch_made
         .map { meta, caller, calls, _image -> [meta, [(caller): calls]] }
@@ -96,4 +90,6 @@ workflow CALL {
     emit:
     samples = ch_called  // one list of [name:, files: [caller: file], failed: callers]
     images = ch_made.toList().map { all -> all.collectEntries { _meta, caller, _calls, name -> [caller, name] }.sort() }
+    versions = versionMap(ch_versions)  // one [caller: version]
+    results = ch_made.map { meta, _caller, calls, _image -> ["calls/${meta.id}/${calls.name}".toString(), calls] }
 }

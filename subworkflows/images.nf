@@ -16,6 +16,11 @@ def imageName(name, registry) {
     "${registry ? registry + '/' : ''}sv-weave-${name}:${tag}".toString()
 }
 
+// From the [tool, version] of many tasks to one sorted map.
+def versionMap(ch_versions) {
+    ch_versions.toList().map { all -> all.collectEntries { tool, version -> [tool, version ?: 'unknown'] }.sort() }
+}
+
 workflow IMAGES {
     take:
     needed    // the names of the folders in containers/ that the run uses

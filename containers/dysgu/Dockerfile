@@ -1,4 +1,5 @@
-FROM debian:13.1-slim
+# dysgu has no wheel for Linux on arm64. Docker Desktop runs this image there through emulation.
+FROM --platform=linux/amd64 debian:13.1-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends procps python3-venv libgomp1 \
     && rm -rf /var/lib/apt/lists/*

@@ -1,17 +1,18 @@
-include { headerIfEmpty } from '../shell'
+include { condaVersion ; headerIfEmpty } from '../shell'
 
 process HYDRA {
     tag { meta.id }
-    label 'medium'
+    label 'process_medium'
     label 'caller'
     container 'quay.io/biocontainers/hydra-multi:0.5.4--py27h5b5514e_2'
 
     input:
-    tuple val(meta), path("${meta.id}.bam"), path(index)
+    tuple val(meta), path("${meta.id}.bam"), path(index), path('exclude.bed'), path('include.bed')
     tuple path('reference.fa'), path('reference.fa.fai')
 
     output:
     tuple val(meta), val('hydra'), path('hydra.tsv'), val("${task.container}"), emit: calls
+    tuple val('hydra'), eval("${condaVersion('hydra-multi')}"), emit: version
 
     script:
     """

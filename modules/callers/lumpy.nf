@@ -1,23 +1,26 @@
+include { versionAfter } from '../shell'
+
 process LUMPY {
     tag { meta.id }
+    label 'process_low'
+    label 'process_long'
     label 'serial'
     label 'caller'
     container { image }
 
     input:
-    tuple val(meta), path("${meta.id}.bam"), path(index)
+    tuple val(meta), path("${meta.id}.bam"), path(index), path('exclude.bed'), path('include.bed')
     tuple path('reference.fa'), path('reference.fa.fai')
-    path exclude
     val image
 
     output:
     tuple val(meta), val('lumpy'), path('lumpy.vcf.gz'), val("${task.container}"), emit: calls
+    tuple val('lumpy'), eval("${versionAfter('Version: ', 'dpkg --status lumpy-sv')}"), emit: version
 
     script:
     """
-    lumpy_filter -f reference.fa ${meta.id}.bam split.bam discordant.bam ${task.cpus}
-    lumpyexpress -B ${meta.id}.bam -S split.bam -D discordant.bam -R reference.fa -o lumpy.vcf \\
-        ${exclude ? "-x ${exclude}" : ''} ${task.ext.args ?: ''}
+    lumpy_filter -f reference.fa ${meta.id}.bam split.bam discordant.bam 1
+    lumpyexpress -B ${meta.id}.bam -S split.bam -D discordant.bam -R reference.fa -o lumpy.vcf -x exclude.bed ${task.ext.args ?: ''}
     gzip -f lumpy.vcf
     rm split.bam discordant.bam
     """

@@ -13,7 +13,6 @@ from svweave.io.pipeline_sheet import link_sheet, read_pipeline_sheet
 from svweave.io.reference import Reference
 from svweave.io.sheet import read_sheet
 from svweave.io.vcf_writer import declare, header
-from svweave.reads.exclusion import write_exclusion
 from vcf_checks import complaints
 
 HEADER = "sample,caller,vcf,fastq_1,fastq_2,bam,sex"
@@ -81,15 +80,6 @@ def test_a_tasks_sheet_keeps_files_of_one_name_apart(tmp_path):
     assert [(name, path.name, path.read_text()) for name, path in files.items()] == [
         (row[0], "x.vcf", row[0]) for row in rows
     ]
-
-
-def test_exclusions_take_the_references_names(tmp_path, reference):
-    (tmp_path / "given.bed").write_text("track x\r\n1\t700\t9000\r\n1\t20\t50\r\n1\t10\t30\r\n9\t0\t5\r\n")
-    write_exclusion(tmp_path / "given.bed", reference, tmp_path / "out.bed")
-    assert (tmp_path / "out.bed").read_text() == "chr1\t10\t50\nchr1\t700\t800\n"
-    (tmp_path / "given.bed").write_text("9\t0\t5\n")
-    with pytest.raises(InputError, match="no region on the reference"):
-        write_exclusion(tmp_path / "given.bed", reference, tmp_path / "out.bed")
 
 
 def test_an_empty_output_is_a_failure_and_an_empty_vcf_is_not(tmp_path):

@@ -22,12 +22,19 @@ def qc(bam: Path, sample: Sample, fasta: Fasta, out: Out, sex: str | None = None
     _write_json(assess(sample, sample_alignments(bam, sample, Reference(fasta)), sex, repairs.split()), out)
 
 
-def exclusion(bed: Path, fasta: Fasta, out: Out) -> None:
-    """Rewrite a BED file as callers need it: sorted, merged, and with the reference's contig names."""
-    from svweave.io.reference import Reference
-    from svweave.reads.exclusion import write_exclusion
+def survey(fasta: Path, out: Out, exclude_bed: Path | None = None) -> None:
+    """List a reference's gaps, ALT contigs and decoys, and print the ALT contigs' names."""
+    from svweave.reads.exclusion import run_survey
 
-    write_exclusion(bed, Reference(fasta), out)
+    for name in run_survey(fasta, exclude_bed, out):
+        print(name)
 
 
-COMMANDS = (inspect, qc, exclusion)
+def exclusion(bam: Path, survey: Path, outdir: Out, skip_auto_exclusion: bool = False) -> None:
+    """Add a sample's pile-ups to the reference's survey, and write the regions for callers to skip and to call."""
+    from svweave.reads.exclusion import run_exclusion
+
+    run_exclusion(bam, survey, outdir, automatic=not skip_auto_exclusion)
+
+
+COMMANDS = (inspect, qc, survey, exclusion)

@@ -31,11 +31,6 @@ def needed_repairs(path: Path, sample: str, reference: Reference) -> list[str]:
     if not reads:
         raise InputError(f"Sample '{sample}': the alignment file holds no reads. Make it again, or remove its row.")
     groups = header.get("RG", [])
-    if len(names := sorted({group["SM"] for group in groups if "SM" in group})) > 1:
-        raise InputError(
-            f"Sample '{sample}': the read groups name several samples ({', '.join(names[:5])}). "
-            "Keep one with `samtools split`."
-        )
     usable = {group["ID"] for group in groups if all(PLAIN_TAG.fullmatch(group.get(key, "")) for key in ("ID", "SM"))}
     positions = [(read.reference_id, read.reference_start) for read in reads if read.reference_id >= 0]
     splits = (part for read in reads if read.has_tag("SA") for part in str(read.get_tag("SA")).split(";") if part)
@@ -75,6 +70,7 @@ def _opened(path: Path, sample: str, reference: Reference) -> Iterator[pysam.Ali
     try:
         with pysam.AlignmentFile(str(path), reference_filename=str(reference.path), check_sq=False) as file:
             _check_contigs(sample, dict(zip(file.references, file.lengths, strict=True)), reference)
+            _check_one_sample(sample, file.header.to_dict().get("RG", []))
             yield file
     except (OSError, ValueError) as error:
         raise InputError(
@@ -97,6 +93,14 @@ def _check_contigs(sample: str, contigs: dict[str, int], reference: Reference) -
         raise InputError(
             f"Sample '{sample}': the alignment's contig {name} {fault}. "
             "Give the FASTA that it was aligned to, or use --realign."
+        )
+
+
+def _check_one_sample(sample: str, groups: list[dict[str, str]]) -> None:
+    if len(names := sorted({group["SM"] for group in groups if "SM" in group})) > 1:
+        raise InputError(
+            f"Sample '{sample}': the read groups name several samples ({', '.join(names[:5])}). "
+            "Keep one with `samtools split`."
         )
 
 
