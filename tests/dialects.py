@@ -3,11 +3,17 @@
 A call is written `TYPE START END`, 0-based and half-open, then whatever else is known of it.
 """
 
+import random
 from dataclasses import dataclass, field
 
 from call_text import tabbed, vcf
 
 BASES = "ACGTTGCATG" * 6
+LONG = "".join(random.Random(0).choices("ACGT", k=400))
+
+
+def reverse_complement(bases):
+    return bases.translate(str.maketrans("ACGT", "TGCA"))[::-1]
 
 
 @dataclass(frozen=True)
@@ -231,6 +237,223 @@ DIALECTS = {
             "7 100 . C <DEL> . PASS SVTYPE=DEL;SVLEN=400;END=500;CHR2=1;SVEX=0.4 GT 0/1",
         ),
         ["DEL 100 900 1/1 imprecise failed", "DEL 100 500 0/1"],
+    ),
+    "dragen, loss of heterozygosity": Dialect(
+        vcf(
+            "1 100000 . N <DEL>,<DUP> . PASS SVTYPE=CNV;END=160000;SVLEN=-60000,60000 GT:CN:MCN 1/2:2:0",
+            "1 200000 . N <DEL>,<DUP> . PASS SVTYPE=CNV;END=260000;SVLEN=-60000,60000 GT:CN:MCN 1/2:3:0",
+            "X 300000 . N <DEL>,<DUP> . PASS SVTYPE=CNV;END=360000;SVLEN=-60000,60000 GT:CN:MCN 1/2:2:0",
+            "1 400000 . N <LOH> . PASS SVTYPE=CNV;END=460000 GT:CN:MCN 1/1:3:0",
+            "1 500000 . N <DEL> . PASS SVTYPE=CNV;END=560000 GT:CN 1/1:4",
+            "X 600000 . N <DUP> . PASS SVTYPE=CNV;END=660000 GT:CN 1:2",
+            "X 700000 . N <DUP> . PASS SVTYPE=CNV;END=760000 GT:CN 0/1:2",
+        ),
+        [
+            "DUP 200000 260000 0/1",
+            "DUP 400000 460000 0/1",
+            "DUP 500000 560000 ./1",
+            "DUP 600000 660000 1",
+            "DUP 700000 760000 0/1",
+        ],
+        {"no change from the reference": 5},
+    ),
+    "gcnv, old": Dialect(
+        vcf(
+            "1 10001 . N <DEL>,<DUP> . . END=14000 GT:CN 1:1",
+            "1 20001 . N <DEL>,<DUP> . . END=24000 GT:CN 1:0",
+            "1 30001 . N <DEL>,<DUP> . . END=34000 GT:CN 2:3",
+            "1 40001 . N <DEL>,<DUP> . . END=44000 GT:CN 0:2",
+            "X 50001 . N <DEL>,<DUP> . . END=54000 GT:CN 2:2",
+            "X 60001 . N <DEL>,<DUP> . . END=64000 GT:CN 1:1",
+            "X 70001 . N <DEL>,<DUP> . . END=74000 GT:CN 0:1",
+        ),
+        [
+            "DEL 10000 14000 0/1",
+            "DEL 20000 24000 1/1",
+            "DUP 30000 34000 0/1",
+            "DUP 50000 54000 1",
+            "DEL 60000 64000 0/1",
+        ],
+        {"no change from the reference": 7, "not carried by this sample": 2},
+    ),
+    "gcnv, new": Dialect(
+        vcf(
+            "1 10001 . N <DEL> 30 . END=14000 GT:CN:NP:QA:QS:QSE:QSS 0/1:1:4:9:30:9:9",
+            "1 20001 . N <DUP> 30 . END=24000 GT:CN:NP:QA:QS:QSE:QSS ./.:3:4:9:30:9:9",
+        ),
+        ["DEL 10000 14000 0/1", "DUP 20000 24000 0/1"],
+    ),
+    "segments with no alt": Dialect(
+        vcf(
+            "1 100 . N . . PASS END=90000 GT:CN ./.:2",
+            "X 100 . N . . PASS SVTYPE=CNV;END=90000 GT:CN ./.:1",
+            "2 100 . N . . PASS END=90000 GT:CN ./.:1",
+        ),
+        ["DEL 100 90000 0/1"],
+        {"no change from the reference": 2},
+    ),
+    "info copy number, vcf 4.2": Dialect(
+        vcf(
+            "X 100000 . N <CNV> . . END=120000;CN=2 CN 2",
+            "1 100 . N <CNV> . . END=900;CN=2 GT ./.",
+            "1 1000 . N <CNV> . . END=2000;CN=1 GT 0/1",
+        ),
+        ["DEL 1000 2000 0/1"],
+        {"copy number change of unknown direction": 1, "no change from the reference": 1},
+    ),
+    "info copy number, vcf 4.4": Dialect(
+        vcf(
+            "1 100 . N <CNV>,<CNV> . . END=900;SVLEN=800,800;CN=1,2 GT:CN 1/2:3",
+            "1 1000 . N <CNV> . . SVLEN=800;CN=2 GT 1/1",
+            "1 3000 . N <CNV>,<CNV> . . SVLEN=800,800;CN=0,2 GT:CN 1/2:2",
+            "1 5000 . N <CNV> . . SVLEN=800 GT:CN .:3",
+        ).replace("v4.2", "v4.4"),
+        ["DUP 100 900 0/1", "DUP 1000 1800 1/1", "DUP 5000 5800 0/1"],
+        {"no change from the reference": 3},
+    ),
+    "tandem repeats": Dialect(
+        vcf(
+            "1 100000 . N <CNV:TR> . . SVLEN=100;CN=21 GT 0/1",
+            "1 200000 . N <CNV:TR> . . SVLEN=1000;CN=0.7 GT 0/1",
+            "1 300 . T <CNV:TR>,<CNV:TR> . . END=330;SVLEN=30,30;CN=3,0.9666 GT:CN 1|2:3.9666",
+            "1 500 . T <CNV:TR>,<CNV:TR> . . SVLEN=90,90;RN=1,2;RUS=CAG,CA,CAG;RUC=60,5,5 GT 1|2",
+            "1 900 . T <CNV:TR> . . SVLEN=200;RUL=20 GT:CN 1/1:3",
+        ),
+        [
+            "INS 100000 100000 2000bp 0/1",
+            "DEL 200000 200300 0/1",
+            "INS 300 300 60bp 0/1",
+            "INS 500 500 90bp 0/1",
+            "DEL 500 565 0/1",
+            "INS 900 900 100bp 1/1",
+        ],
+        {"smaller than 50 bp": 1},
+    ),
+    "gatk-sv": Dialect(
+        vcf(
+            "1 700000 . N <BND> . PASS END=700000;CHR2=2;END2=2500000;STRANDS=+- GT 0/1",
+            "1 1000 . N <BND> . PASS END=1000;CHR2=1;END2=3001;STRANDS=+- GT 0/1",
+            "1 5000 . N <BND> . PASS END=5000;CHR2=1;SVLEN=2000;STRANDS=++ GT 0/1",
+            "1 8000 . N <BND> . PASS END=8000;CHR2=2;STRANDS=++ GT 0/1",
+            "1 9000 . N <CTX> . PASS END=9001;CHR2=3;END2=500 GT 0/1",
+            "1 10000 . N <CPX> . PASS END=10001;CHR2=3;SVLEN=900;CPX_TYPE=dDUP GT 0/1",
+            "X 11000 . N <CNV> . PASS END=19000;CHR2=X GT:ECN:RD_CN ./.:1:2",
+        ),
+        [
+            "TRA 700000 700000 to 2:2500000 +- 0/1",
+            "DEL 1000 3000 0/1",
+            "INV 5000 7000 ++ 0/1",
+            "TRA 9000 9000 to 3:500 0/1",
+            "DUP 11000 19000 1",
+        ],
+        {"translocation with no named partner": 1, "unknown type": 1},
+    ),
+    "joint, with no genotypes": Dialect(
+        vcf(
+            "1 40000 . N <DEL> . . END=40900 GT:SU:PE:SR ./.:20:12:8 ./.:0:0:0",
+            "1 50000 . N <DEL> . . END=50900 GT:SU:PE:SR ./.:0:0:0 ./.:9:9:0",
+            "1 60000 . N <DEL> . . END=60900 PR:SR 30,0:20,4 30,0:20,0",
+            "1 70000 . N <DEL> . . END=70900 PR:SR 30,0:20,0 30,9:20,0",
+            "1 80000 . N <DEL> . . END=80900 GT:DR:DV ./.:30:0 0/1:9:9",
+            samples=("S", "T"),
+        ),
+        ["DEL 40000 40900", "DEL 60000 60900"],
+        {"not carried by this sample": 3},
+        sample="S",
+    ),
+    "manta trio": Dialect(
+        vcf(
+            "1 100 . N <DEL> . PASS END=900 GT:FT 0/1:MinGQ 0/1:PASS",
+            "1 1000 . N <DEL> . PASS END=2000 GT:FT 0/1:PASS 0/1:MinGQ",
+            "1 3000 . N <DEL> . PASS END=4000 GT:FT 0/1:. 0/0:HomRef",
+            samples=("S", "T"),
+        ),
+        ["DEL 100 900 0/1 failed", "DEL 1000 2000 0/1", "DEL 3000 4000 0/1"],
+        sample="S",
+    ),
+    "alleles that are no indel": Dialect(
+        vcf(
+            f"1 1000 . A{LONG} A{reverse_complement(LONG)[:-2]} . . . GT 0/1",
+            f"1 2000 . A{LONG} A{reverse_complement(LONG)} . . . GT 0/1",
+            f"1 3000 . AC{LONG}C AG{LONG[:200]}{LONG[202:]}G . . . GT 0/1",
+            f"1 4000 . AC{LONG}C AG{LONG[:200]}{LONG[300:]}G . . . GT 0/1",
+        ),
+        ["INV 1000 1400 0/1", "INV 2000 2400 0/1", "DEL 4000 4100 0/1"],
+        {"smaller than 50 bp": 1},
+    ),
+    "letters that are no bases": Dialect(
+        vcf(
+            "1 100 . N CNV . . SVTYPE=CNV;END=900 GT:CN ./.:3",
+            "1 1000 . N ANNNN . . SVTYPE=INS;SVLEN=300 GT 0/1",
+            f"1 2000 . N N{BASES} . . SVTYPE=DEL;SVLEN=-60 GT 0/1",
+            "1 3000 . ACG A . . SVTYPE=DEL;SVLEN=-5000 GT 0/1",
+            "1 9000 . N TRA . . CHR2=2;END=70 GT 0/1",
+        ),
+        [
+            "DUP 100 900 0/1",
+            "INS 1000 1000 300bp 0/1",
+            "DEL 2000 2060 0/1",
+            "DEL 3000 8000 0/1",
+            "TRA 9000 9000 to 2:70 0/1",
+        ],
+    ),
+    "tiddit breakends": Dialect(
+        vcf(
+            "1 500 SV_1_1 N N[2:900[ . PASS SVTYPE=BND;LFA=9,9;LTE=9,9 GT 0/1",
+            "2 900 SV_1_2 N ]1:500]N . PASS SVTYPE=BND;LFA=9,9;LTE=9,9 GT 0/1",
+            "1 2000 SV_2_1 N N[1:9000[ . PASS SVTYPE=BND;LFA=9,9;LTE=9,9 GT 0/1",
+        ),
+        ["TRA 500 500 to 2:900 0/1"],
+        {"junction of unknown orientation on one contig": 1},
+    ),
+    "titles padded with spaces": Dialect(
+        "#CHROM  POS   ID  REF ALT QUAL FILTER INFO   FORMAT  S   T\n"
+        + tabbed("1 100 . N <DEL> . . END=900 GT 0/0 1/1"),
+        ["DEL 100 900 1/1"],
+        sample="T",
+    ),
+    "cnvpytor table": Dialect(
+        tabbed(
+            "S1 rd_mean_shift deletion chr1 100001 124000 24000 0.48 1e-9 2e+09 1e-8 2e+09 0.01 0.0 5000",
+            "S2 rd_mean_shift duplication chr1 200001 224000 24000 1.5 1e-9 2e+09 1e-8 2e+09 0.01 0.0 5000",
+            "S1 combined_mosaic cnnloh chr1 300001 324000 24000 1.0 1e-9 0 1 0 0.01 0.0 0.5",
+        ),
+        ["DEL 100000 124000 imprecise"],
+        {"no change from the reference": 2},
+        sample="S1",
+    ),
+    "bed table": Dialect(
+        tabbed(
+            "1 100 900 DEL 800 0/1", "1 1000 1001 INS 300 1/1", "1 2000 3000 inversion 1000 ./.", "1 5 99 CPX 94 0/1"
+        ),
+        ["DEL 100 900 0/1", "INS 1000 1000 300bp 1/1", "INV 2000 3000"],
+        {"unknown type": 1},
+    ),
+    "scored bed table": Dialect(
+        tabbed("track name=calls", "1 100 900 DEL_1 500 +", "1 1000 1001 INS_2 500 +", "1 2000 2090 INS_3 500 +"),
+        ["DEL 100 900", "INS 1000 1000", "INS 2000 2000 90bp"],
+    ),
+    "titled bed table": Dialect(
+        tabbed("#CHROM POS END ID SVTYPE SVLEN FILTER", "1 100 900 INV7 DUP 800 PASS", "1 1000 1001 x INS 70 LowQual"),
+        ["DUP 100 900", "INS 1000 1000 70bp failed"],
+    ),
+    "bedpe table": Dialect(
+        tabbed(
+            "1 20000 20001 1 20700 20701 d1 0 + + DEL",
+            "1 29990 30010 1 30890 30910 2 7 + + TYPE:DUPLICATION",
+            "1 40000 40001 2 700 701 t1 0 + + TRA",
+        ),
+        ["DEL 20000 20700", "DUP 30000 30900 imprecise", "TRA 40001 40001 to 2:701"],
+    ),
+    "untyped bedpe table": Dialect(
+        tabbed(
+            "1 99 100 1 900 901 a 0 + -",
+            "1 1000 1001 1 1999 2000 b 0 - +",
+            "1 2999 3000 2 69 70 c 0 + +",
+            "1 3999 4000 . -1 -1 d 0 + .",
+        ),
+        ["DEL 100 900", "DUP 1000 2000", "TRA 3000 3000 to 2:70 ++"],
+        {"single breakend": 1},
     ),
     "breakdancer table": Dialect(
         tabbed(

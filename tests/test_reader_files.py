@@ -1,14 +1,23 @@
 """Files as wholes: compression, pipes, limits, stray quotes and stale indexes."""
 
 import gzip
+import os
 import random
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import pysam
+import pysam.bcftools
 import pytest
 
-from call_text import save
+from call_text import load_callers, load_text, save, spans, symbolic, tabbed, vcf
+from svweave.callsets import records, vcf_text
+from svweave.callsets.run import run_normalize
+from svweave.callsets.samples import Inputs, load_file, load_sample
 from svweave.core.errors import InputError
+from svweave.io import compressed
 from svweave.io.reference import Reference
+from svweave.io.sheet import SampleFiles
 from svweave.io.tables import has_columns, read_rows
 
 
@@ -89,3 +98,81 @@ def test_an_index_that_does_not_fit_its_fasta_is_not_used(tmp_path, caplog, edit
     with Reference(path).open() as fasta:
         assert {name: fasta.fetch(name) for name in fasta.references} == {t[0]: b for t, b in EDITS[edit].items()}
     assert ("does not fit" in caplog.text) == (edit != "none")
+
+
+def as_bcf(folder, text):
+    run_normalize(save(folder / "in.vcf", text), folder / "in.vcf.gz")
+    return pysam.bcftools.view("-Ob", str(folder / "in.vcf.gz"))
+
+
+def test_a_bcf_may_come_through_a_pipe(tmp_path):
+    data = as_bcf(tmp_path, vcf(symbolic("DEL", 100, 900)))
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(pipe.write_bytes, data)
+        assert spans(load_file(pipe, Inputs(), None, None).sample.calls) == [("DEL", 100, 900)]
+
+
+def test_the_limit_on_lines_holds_for_bcf(tmp_path, monkeypatch):
+    data = as_bcf(tmp_path, vcf(*(symbolic("DEL", pos, pos + 90) for pos in range(100, 300))))
+    monkeypatch.setattr(compressed, "MAX_LINES", 150)
+    with pytest.raises(InputError, match="limit of 150 lines"):
+        load_text(tmp_path, data)
+
+
+def test_a_long_file_is_checked_before_it_is_held(tmp_path, monkeypatch):
+    monkeypatch.setattr(compressed, "MAX_UNCHECKED_BYTES", 1 << 20)
+    text = (b"A" * 1023 + b"\n") * 1024
+    path = save(tmp_path / "long.gz", gzip.compress(text) * 200)
+    assert compressed.read_bytes(save(tmp_path / "short.gz", gzip.compress(text) * 2)) == text * 2
+    monkeypatch.setattr(compressed, "MAX_FILE_BYTES", 190 << 20)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="GiB of text"):
+        compressed.read_bytes(path)
+    assert tracemalloc.get_traced_memory()[1] < 100 << 20
+    tracemalloc.stop()
+
+
+def test_a_genomes_snvs_are_refused(tmp_path):
+    text = vcf().encode() + tabbed("1 100 . A G 50 PASS . GT 0/1").encode() * (vcf_text.MAX_SMALL_VARIANTS * 3 // 2)
+    with pytest.raises(InputError, match="SNVs and small indels"):
+        load_text(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["1 100 900", "1 1000 2000"], "does not say what its variants are"),
+        (["1 100 900 exon1 0 +"], "does not say what its variants are"),
+        ([f"1 {pos} {pos + 1} 1 9000 9001 d{pos} 0 + +" for pos in range(9)], "does not say what its variants are"),
+        (["1 100 900 DEL", "1 2000 1000 DEL"], "line 2: .* not a whole BED row"),
+        (["seqnames start end type", "1 101 900 DEL"], "not BED, BEDPE or a caller's table"),
+        (["1 100 1 900 DEL"], "does not say|not BED"),
+        (["deletion chr1:1-900 900 high a b c d e"], "line 1: .* not a whole CNVnator row"),
+        (["1 dbVar Deletion 101 900 . . . ID=1"], "not BED, BEDPE or a caller's table"),
+    ],
+)
+def test_a_table_that_only_resembles_a_known_one_is_refused(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        load_text(tmp_path, tabbed(*rows))
+
+
+def test_a_truth_with_no_passing_record_is_blamed_on_its_filter(tmp_path):
+    with pytest.raises(InputError, match=r"truth\.vcf: .* FILTER") as refusal:
+        load_callers(tmp_path, vcf(symbolic("DEL", 100, 900, verdict="LowQual")), a=vcf(symbolic("DEL", 100, 900)))
+    assert "reference" not in str(refusal.value).replace(str(tmp_path), "")
+
+
+def test_a_joint_file_is_parsed_twice_at_most_and_each_sample_reads_as_alone(tmp_path, monkeypatch):
+    rng, names = random.Random(0), [f"S{number}" for number in range(6)]
+    genotypes = (" ".join(rng.choices(["0/0", "0/1", "1/2", "./."], k=6)) for _ in range(20))
+    lines = (f"1 {at}000 . N <DEL>,<INV> . . END={at}900 GT {text}" for at, text in enumerate(genotypes, 1))
+    path = save(tmp_path / "joint.vcf", vcf(*lines, samples=names))
+    alone = [load_sample(SampleFiles(name, {"a": path}), Inputs()) for name in names]
+    reads, inputs = [], Inputs()
+    monkeypatch.setattr(records, "read_text", lambda path: reads.append(path) or path.read_bytes())
+    for name, expected in zip(names, alone, strict=True):
+        loaded = load_sample(SampleFiles(name, {"a": path}), inputs)
+        assert loaded.sample.calls.equals(expected.sample.calls)
+        assert loaded.trace.equals(expected.trace)
+    assert len(reads) == 2

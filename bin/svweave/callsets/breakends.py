@@ -10,7 +10,7 @@ from svweave.core.contigs import contig_key
 
 CONNECTION_STRANDS = {"3to5": "+-", "5to3": "-+", "3to3": "++", "5to5": "--"}
 PARTNER_KEYS, PARTNER_POSITION_KEYS = ("CHR2", "CHROM2", "Chr2"), ("POS2", "CHR2_POS", "END2")
-TIDDIT_KEYS = ";(LFA|LTE|REGIONA)="
+TIDDIT_KEYS = "REGIONA=|;LFA=|;LTE="
 
 
 def read_breakends(records: pl.DataFrame) -> pl.DataFrame:

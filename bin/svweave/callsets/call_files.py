@@ -9,7 +9,7 @@ from svweave.callsets.alleles import read_alleles
 from svweave.callsets.breakends import read_breakends, read_partners
 from svweave.callsets.columns import amend, drop_rows
 from svweave.callsets.copy_number import TOTAL_KEYS, read_copy_numbers
-from svweave.callsets.fields import has_flag, has_format_key, whole
+from svweave.callsets.fields import format_layouts, has_format_key, whole
 from svweave.callsets.genotypes import PASSING, has_support, read_genotypes
 from svweave.callsets.records import Records
 from svweave.core.calls import VARIANT_COLUMNS, SvType
@@ -37,7 +37,7 @@ def read_calls(files: Sequence[Records]) -> pl.DataFrame:
     # Most records of a joint-called file are other samples', and are not worth interpreting.
     absent = pl.col("joint") & _IS_REFERENCE
     if records["joint"].any():
-        absent &= ~has_format_key(records, TOTAL_KEYS)
+        absent &= ~has_format_key(format_layouts(records), TOTAL_KEYS)
     absent_rows, brackets = records.select(absent.alias("absent"), pl.col("alt").str.contains(r"[\[\]]"))
     parts = (
         _alleles(records.filter(~absent_rows & ~brackets)),
@@ -117,7 +117,7 @@ def _finish(table: pl.DataFrame) -> pl.DataFrame:
         pl.col("segment").fill_null(False),
         size=pl.when(is_insertion).then(size).when(~is_point).then(end - start),
         passed=pl.col("filter").is_in(PASSING) & ~_IS_REFERENCE,
-        precise=~(has_flag("IMPRECISE") | has_flag("IMPRECISE=.")),  # MetaSV gives its flags a value.
+        precise=~pl.col("info").str.contains(r"IMPRECISE(=\.)?;"),  # MetaSV gives its flags a value.
         disagrees=(pl.col("disagrees") & ~is_point).fill_null(False),
         carried=~_IS_REFERENCE | ~(pl.col("joint") | (pl.col("alleles") > 1)),
     )

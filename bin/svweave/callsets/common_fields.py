@@ -1,7 +1,5 @@
 """Evidence that most callers report, under whichever key each uses. This is what serves a caller never trained on."""
 
-import re
-
 import polars as pl
 
 # For each measure, the sums of fields that give it, most trusted first. A leading minus subtracts. The index `alt` is
@@ -32,6 +30,9 @@ SOURCES: dict[str, tuple[tuple[str, ...], ...]] = {
     "mapping_quality": (("INFO/MAPQ/0",), ("INFO/MQ/0",), ("FORMAT/MAPQP/0",)),
     "uncertainty_bp": (("INFO/CIPOS/1", "-INFO/CIPOS/0"),),
 }
+INFO_KEYS = {
+    f"INFO/{name.split('/')[1]}" for sums in SOURCES.values() for terms in sums for name in terms if "INFO" in name
+}
 # In a joint-called file, INFO adds up all samples' reads.
 OWN_READS = {"INFO/PE/0": "FORMAT/PE/0", "INFO/SR/0": "FORMAT/SR/0", "INFO/RP/0": "FORMAT/RP/0"}
 SURVEYED_RECORDS = 200
@@ -41,11 +42,16 @@ INVERTED_DUPLICATION = ";SVTYPE=DUP:INV;"
 
 def common_fields(records: pl.DataFrame) -> dict[str, tuple[str, ...]]:
     """For each measure that this caller reports, the fields to add up."""
-    surveyed = records.select("info", "format", "values").gather_every(len(records) // SURVEYED_RECORDS + 1)
-    text = "".join(surveyed["info"].to_list())
+    surveyed = [
+        records[name][:: len(records) // SURVEYED_RECORDS + 1].to_list() for name in ("info", "format", "values")
+    ]
+    text = "".join(surveyed[0])
     # How many values each key has. The records are asked, because headers often give another Number.
-    counts = dict.fromkeys((f"INFO/{key}" for key in set(re.findall(r";(\w+)=", text))), 1)
-    for layout, values in surveyed.select("format", "values").drop_nulls().iter_rows():
+    counts = {key: 1 for key in INFO_KEYS if f";{key.removeprefix('INFO/')}=" in text}
+    fullest = sorted(
+        (cells.count(","), layout, cells) for layout, cells in zip(*surveyed[1:], strict=True) if layout and cells
+    )
+    for layout, values in {layout: cells for _, layout, cells in fullest}.items():
         for key, value in zip(layout.split(":"), values.split(":"), strict=False):
             counts[f"FORMAT/{key}"] = 2 if "," in value else counts.get(f"FORMAT/{key}", 1)
     if "FORMAT/DV" in counts or counts.get("FORMAT/DR") == 2:  # Then DR counts the reference's pairs, unlike SvABA's.

@@ -6,7 +6,7 @@ import polars as pl
 
 from svweave.callsets.alleles import Kind, kind
 from svweave.callsets.columns import amend, translate
-from svweave.callsets.fields import format_layouts, format_text, has_format_key, info_text, number
+from svweave.callsets.fields import format_layouts, format_text, has_flag, has_format_key, info_text, number
 from svweave.core.calls import Genotype
 from svweave.core.contigs import is_sex_chromosome
 
@@ -25,7 +25,7 @@ def total_copies(layouts: list[str]) -> pl.Expr:
 def read_copy_numbers(alleles: pl.DataFrame) -> pl.DataFrame:
     """Settle the `type` and `genotype` that copy numbers give, and mark each copy-number `segment`."""
     current, alt = pl.col("type"), pl.col("alt")
-    counted = has_format_key(alleles, TOTAL_KEYS)
+    counted = has_format_key(format_layouts(alleles), TOTAL_KEYS)
     table = alleles.with_columns(
         type=pl.when((alt == ".") & (pl.col("alleles") == 1)).then(current.fill_null(kind("REF"))).otherwise(current),
         segment=False,
@@ -45,12 +45,12 @@ def _by_copy_number(rows: pl.DataFrame) -> pl.DataFrame:
     indexed = indexed.fill_null(False) & alt.is_in(["<DEL>", "<DUP>"])
     # DELLY's and TIDDIT's junctions have a copy number too, which only describes them.
     alternatives = several & ~pl.col("info").str.contains(";CT=") & (pl.col("end").n_unique().over(record) == 1)
-    claimed = pl.col("info").str.contains(";SVTYPE=CNV;|;SVCLAIM=D[,;]") | alt.is_in(NO_DIRECTION)
+    claimed = pl.col("info").str.contains("SVTYPE=CNV;|SVCLAIM=D[,;]") | alt.is_in(NO_DIRECTION)
     # INFO/CN is each allele's copy number from VCF 4.4. Before that, it is the total.
     stated = number(info_text("CN"), pl.when("per_allele").then(pl.col("allele") - 1).otherwise(0))
     table = rows.with_columns(
         indexed=indexed,
-        gcnv=indexed | has_format_key(rows, GCNV_KEYS),
+        gcnv=indexed | (has_format_key(layouts, GCNV_KEYS) & ~has_flag("BY_DEPTH")),  # `normalize` added the base.
         sex_linked=translate(rows["chrom"], is_sex_chromosome, pl.Boolean),
         total=pl.coalesce(
             total_copies(layouts), pl.when(~pl.col("per_allele") & (carried | ~pl.col("joint"))).then(stated)

@@ -4,13 +4,17 @@ A numeric field is named `INFO/KEY/N` or `FORMAT/KEY/N` for the Nth value of a k
 `FILTER/NAME` are 1 when present, and `FT` is 1 when the sample's own filter passes.
 """
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property
 
 import polars as pl
 
+from svweave.callsets.columns import amend, translate
+
 MAX_VALUES_PER_KEY = 3
+NOT_FINITE = [math.inf, -math.inf, math.nan]
 # Positions and counts over a whole cohort say where a call is, and not how good it is.
 NOT_EVIDENCE = re.compile(
     r"END|SVEND|POS2|CHR2_POS|CHR2|CHROM2|REGION[AB]|EVENT|MATEID|PARID|ID|PS|GRP|GT|SF|AC|AN|LINE|END2|PRPOS|PREND",
@@ -27,24 +31,25 @@ def info_text(key: str, column: str = "info") -> pl.Expr:
 
 
 def first_info(records: pl.DataFrame, keys: Sequence[str]) -> pl.Expr:
-    """The value of the first of the INFO keys that each record has."""
-    values, rest = pl.repeat(None, len(records), dtype=pl.String, eager=True), records[["info"]].with_row_index()
-    for key in keys:
-        found = rest["info"].str.contains(f";{key}=", literal=True)
-        if found.any():
-            rows = rest.filter(found)
-            values, rest = values.scatter(rows["index"], rows.select(info_text(key)).to_series()), rest.filter(~found)
-    return pl.lit(values)
+    """The value of the first of the INFO keys that each record has. The later keys are expected to be rare."""
+    table = records.select("info", value=info_text(keys[0]))
+    others = pl.when(pl.col("value").is_null()).then("info").str.contains(any_of(f"{key}=" for key in keys[1:]))
+    return pl.lit(amend(table, others, lambda rows: rows.select(value=pl.coalesce(map(info_text, keys[1:]))))["value"])
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A pattern for INFO. It is several times faster if the texts do not all start with a semicolon."""
+    return "|".join(map(re.escape, texts))
 
 
 def has_flag(key: str) -> pl.Expr:
     return pl.col("info").str.contains(f";{key};", literal=True)
 
 
-def has_format_key(records: pl.DataFrame, keys: Iterable[str]) -> pl.Expr:
-    """Whether each record's FORMAT has any of the keys."""
-    layouts = [layout for layout in format_layouts(records) if not set(layout.split(":")).isdisjoint(keys)]
-    return pl.col("format").is_in(layouts).fill_null(False)
+def has_format_key(layouts: Iterable[str], keys: Iterable[str]) -> pl.Expr:
+    """Whether each record's FORMAT, which is one of `layouts`, has any of the keys."""
+    having = [layout for layout in layouts if not set(layout.split(":")).isdisjoint(keys)]
+    return pl.col("format").is_in(having).fill_null(False)
 
 
 def format_text(key: str, layouts: Sequence[str], cells: pl.Expr | None = None) -> pl.Expr:
@@ -69,14 +74,11 @@ def whole(value: pl.Expr) -> pl.Expr:
 
 def number(text: pl.Expr, index: int | pl.Expr = 0) -> pl.Expr:
     """One of a list of numbers; null if it is absent or no finite number."""
-    value = _item(text, index)
-    return pl.when(value.is_finite()).then(value)
-
-
-def _item(text: pl.Expr, index: int | pl.Expr) -> pl.Expr:
     if isinstance(index, int):
-        return text.str.split_exact(",", index).struct[index].cast(pl.Float64, strict=False)
-    return text.str.split(",").list.get(index, null_on_oob=True).cast(pl.Float64, strict=False)
+        item = text.str.split_exact(",", index).struct[index]
+    else:
+        item = text.str.split(",").list.get(index, null_on_oob=True)
+    return item.cast(pl.Float64, strict=False).replace(NOT_FINITE, None)
 
 
 def format_layouts(records: pl.DataFrame) -> list[str]:
@@ -110,46 +112,51 @@ def _numeric_keys(section: str, pairs: pl.DataFrame) -> list[str]:
     ]
 
 
-def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[str, Iterable[str]]) -> pl.DataFrame:
-    """The `call` column, then a Float32 column for each name and each sum of names."""
-    wanted = {name: (name,) for name in names} | {name: tuple(terms) for name, terms in sums.items()}
-    if not wanted:
-        return records.select("call")
-    texts, values = _expressions(tuple(wanted.items()), tuple(sorted(format_layouts(records))))
-    table, value = records, pl.col(pl.Float32)
-    for step in texts:
-        table = table.with_columns(step)
-    return table.select("call", *values).with_columns(value.fill_nan(None).clip(-1e30, 1e30))
+class FieldValues:
+    """The numeric fields of records, by name. Each key is found and split once, however many of its values are used."""
 
+    def __init__(self, records: pl.DataFrame) -> None:
+        self._records, self.layouts = records, format_layouts(records)
+        self._items: dict[tuple[str, str], pl.DataFrame] = {}
 
-@lru_cache(maxsize=256)
-def _expressions(
-    wanted: tuple[tuple[str, tuple[str, ...]], ...], layouts: tuple[str, ...]
-) -> tuple[list[list[pl.Expr]], list[pl.Expr]]:
-    """The steps that give each key's text, and the values made from it. Building these takes as long as using them."""
-    cells = pl.col("cells")
-    texts: dict[tuple[str, str], pl.Expr] = {}
-
-    def field(name: str) -> pl.Expr:
+    def __getitem__(self, name: str) -> pl.Expr:
+        """Null where the field is absent or no number. A leading minus negates it."""
         if name.startswith("-"):
-            return -field(name[1:])
+            return -self[name[1:]]
         section, _, rest = name.partition("/")
         if section == "FLAG":
             return has_flag(rest)
         if section == "FILTER":
-            return pl.col("filter").str.split(";").list.contains(rest)
+            names = self._records["filter"]
+            return pl.lit(translate(names, lambda text: rest in text.split(";"), pl.Boolean))
         if section == "FT":
-            return format_text("FT", layouts, cells) == "PASS"
+            return format_text("FT", self.layouts, self._cells) == "PASS"
         key, _, index = rest.partition("/")
-        if (section, key) not in texts:
-            text = info_text(key) if section == "INFO" else format_text(key, layouts, cells)
-            texts[section, key] = text.alias(str(len(texts)))
-        return _item(pl.col(texts[section, key].meta.output_name()), int(index))
+        if section == "FORMAT" and not any(key in layout.split(":") for layout in self.layouts):
+            return pl.lit(None, pl.Float64)
+        if (section, key) not in self._items:
+            text = info_text(key) if section == "INFO" else format_text(key, self.layouts, self._cells)
+            self._items[section, key] = _split_numbers(self._records.select(text).to_series())
+        items = self._items[section, key]
+        return pl.lit(items.to_series(int(index))) if int(index) < items.width else pl.lit(None, pl.Float64)
 
-    values = [
-        (field(terms[0]) if terms == (name,) else pl.sum_horizontal(map(field, terms))).cast(pl.Float32).alias(name)
-        for name, terms in wanted
-    ]
-    in_format = any("FORMAT/" in name or name == "FT" for _, terms in wanted for name in terms)
-    most = max((layout.count(":") for layout in layouts if in_format), default=0)
-    return [[pl.col("values").str.split_exact(":", most).alias("cells")], list(texts.values())], values
+    @cached_property
+    def _cells(self) -> pl.Expr:
+        most = max((layout.count(":") for layout in self.layouts), default=0)
+        return pl.lit(self._records["values"].str.split_exact(":", most))
+
+
+def _split_numbers(texts: pl.Series) -> pl.DataFrame:
+    numbers = texts.cast(pl.Float64, strict=False)
+    if numbers.null_count() == texts.null_count():
+        return numbers.to_frame()
+    return texts.str.split_exact(",", MAX_VALUES_PER_KEY - 1).struct.unnest().cast(pl.Float64, strict=False)
+
+
+def extract_fields(records: pl.DataFrame, names: Iterable[str], sums: Mapping[str, Iterable[str]]) -> pl.DataFrame:
+    """The `call` column, then a Float32 column for each name and each sum of names."""
+    values = FieldValues(records)
+    columns = {name: values[name] for name in names}
+    columns |= {name: pl.sum_horizontal(values[term] for term in terms) for name, terms in sums.items()}
+    table = records.select("call", **{name: column.cast(pl.Float32) for name, column in columns.items()})
+    return table.with_columns(pl.col(pl.Float32).fill_nan(None).clip(-1e30, 1e30))

@@ -37,9 +37,9 @@ def distinct_calls(
     other_side = {**OTHER_SIDE, "place": pl.col("mate_place"), "mate_place": pl.col("place")}
     table = amend(table, pl.col("mate_place") < pl.col("place"), lambda rows: rows.select(**other_side))
     table = _apply_filters(table, contigs, mask, min_size_bp)
-    kept = table["dropped"].is_null()
-    calls, call_of_row = _merge_repeats(table.filter(kept))
-    fates = table.with_columns(call=pl.Series(call_of_row).gather((kept.cum_sum() - 1).set(~kept, None)))
+    rows = table["dropped"].is_null().arg_true()
+    calls, call_of_row = _merge_repeats(table, rows.to_numpy().astype(np.int64))
+    fates = table.with_columns(call=pl.repeat(None, len(table), dtype=pl.Int64, eager=True).scatter(rows, call_of_row))
     return calls.drop("place", "mate_place"), fates.drop("place", "mate_place")
 
 
@@ -66,13 +66,13 @@ def _touches(table: pl.DataFrame, mask: pl.DataFrame) -> np.ndarray:
     return (fraction_covered(own, mask) > 0) | (fraction_covered(mates.with_columns(end="start"), mask) > 0)
 
 
-def _merge_repeats(kept: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
+def _merge_repeats(table: pl.DataFrame, kept: Ints) -> tuple[pl.DataFrame, Ints]:
     """Sorted calls with each file's repeats of one variant as one row, and that row for each row of `kept`.
 
     Repeats are equal records, the mates of a junction, and the junctions of an inversion. The one that is kept is
     PASS, then has the highest QUAL, then the least hash of its text, so the order of records never matters.
     """
-    keys = kept.select(
+    keys = table.select(
         "source",
         "place",
         "start",
@@ -82,20 +82,17 @@ def _merge_repeats(kept: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
         pl.col("type").to_physical(),
         pl.col("strands").cast(Strands).to_physical().fill_null(4),
     )
-    order = np.lexsort([column.to_numpy() for column in reversed(keys.get_columns())])
-    opens = keys[order].select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series().to_numpy()
-    variants = np.empty(len(kept), np.int64)
-    variants[order] = np.cumsum(opens) - 1
-    distinct = _best_records(kept, variants)
+    variants = keys[kept].to_struct().rank("dense").to_numpy().astype(np.int64) - 1
+    distinct = _best_records(table, kept, variants)
     columns = "chrom", "start", "end", "size", "type", "strands", "source", "passed", "precise", "qual"
-    rows = np.flatnonzero((kept["type"] == "INV").to_numpy()[distinct])
-    inversions = kept[list(columns)][distinct[rows]]
+    rows = np.flatnonzero((table["type"] == "INV").to_numpy()[distinct])
+    inversions = table[columns][distinct[rows]]
     own_leaders, whole, overlaps = _join_inversions(inversions)
     leaders = np.arange(len(distinct))
     leaders[rows] = rows[own_leaders]
     leads = leaders == np.arange(len(leaders))
     call_of_variant = (np.cumsum(leads) - 1)[leaders]
-    calls, joined = kept[distinct[leads]], call_of_variant[rows[whole]]
+    calls, joined = table[distinct[leads]], call_of_variant[rows[whole]]
     calls = calls.with_columns(
         strands=calls["strands"].scatter(joined, None),  # Seen from both sides, an inversion is no single junction.
         junction_overlap_bp=pl.repeat(None, len(calls), dtype=pl.Int32, eager=True).scatter(joined, overlaps[whole]),
@@ -103,19 +100,18 @@ def _merge_repeats(kept: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
     return calls, call_of_variant[variants]
 
 
-def _best_records(kept: pl.DataFrame, variants: Ints) -> Ints:
-    """The row to keep for each variant."""
+def _best_records(table: pl.DataFrame, kept: Ints, variants: Ints) -> Ints:
+    """The row of `table` to keep for each variant."""
     texts = pl.col("info", "values", "sequence", "filter", "format", "id")
     standing, text = (
-        kept.select(
+        column.to_numpy()[kept]
+        for column in table.select(
             standing=pl.col("qual").fill_null(-1).clip(-1, 1e9) + pl.col("passed") * 2e9,
             text=pl.sum_horizontal(texts.hash() // 8) + pl.col("genotype").to_physical().fill_null(len(GENOTYPES)),
         )
-        .to_numpy()
-        .T
     )
     is_best = standing == standing[best_of_groups(variants, standing)][variants]
-    return best_of_groups(variants, np.where(is_best, -text, -np.inf))
+    return kept[best_of_groups(variants, np.where(is_best, -text.astype(float), -np.inf))]
 
 
 def _join_inversions(inversions: pl.DataFrame) -> tuple[Ints, Ints, pl.Series]:

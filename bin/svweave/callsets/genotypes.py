@@ -20,7 +20,7 @@ def read_genotypes(records: pl.DataFrame) -> pl.DataFrame:
     table = records.with_columns(gt=gt)
     table = table.with_columns(genotype=translate(table["gt"], lambda text: _genotype(text, "1"), Genotype))
     table = amend(table, pl.col("allele") > 1, _later_alleles)
-    return amend(table, has_format_key(table, ["FT"]) & pl.col("filter").is_in(PASSING), _own_filter)
+    return amend(table, has_format_key(format_layouts(table), ["FT"]) & pl.col("filter").is_in(PASSING), _own_filter)
 
 
 def _later_alleles(rows: pl.DataFrame) -> pl.DataFrame:

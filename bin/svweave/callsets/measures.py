@@ -4,67 +4,86 @@ import polars as pl
 
 from svweave.callsets.columns import amend
 from svweave.callsets.copy_number import NORMAL_KEYS, TOTAL_KEYS, total_copies
-from svweave.callsets.fields import first_info, format_layouts, format_text, has_format_key, info_text, number
+from svweave.callsets.fields import FieldValues, any_of, format_layouts, has_format_key
 from svweave.core.calls import MEASURE_COLUMNS
 
 MIN_DEPTH_SIZE_BP = 10_000  # The depth that a junction caller reports is read only from this size.
-DEPTH_INFO = ";(natorRD=|pytorRD=|REFLEN=|SVTYPE=CNV;|SVCLAIM=D|BY_DEPTH;)"
+DEPTH_INFO = any_of(["natorRD=", "pytorRD=", "REFLEN=", "SVTYPE=CNV;", "SVCLAIM=D", "BY_DEPTH;"])
 JUNCTION_INFO, JUNCTION_FORMAT = ";(PE|SR|CT|LTE)=", ("DV", "RV", "SR", "PR", "SU", "DR", "AD")
 
 
 def with_measures(calls: pl.DataFrame) -> pl.DataFrame:
-    """Add the MEASURE_COLUMNS that the table lacks, from the text of each call's record."""
-    table = calls.with_columns(
-        pl.lit(None, dtype).alias(name) for name, dtype in MEASURE_COLUMNS.items() if name not in calls
+    """Add MEASURE_COLUMNS to distinct calls, from the text of each call's record."""
+    layouts, kind = format_layouts(calls), pl.col("type")
+    dosage = kind.is_in(["DEL", "DUP"])
+    only_counted = dosage & has_format_key(layouts, TOTAL_KEYS) & ~has_format_key(layouts, JUNCTION_FORMAT)
+    claimed = pl.when(dosage).then("info").str.contains(DEPTH_INFO)
+    table = calls.select(
+        "type", "size", "genotype", "precise", "info", "format", "values", "junction_overlap_bp",
+        by_depth=dosage & (pl.col("segment") | claimed),
+    )  # fmt: skip
+    table = table.with_columns(
+        pl.lit(None, dtype).alias(name) for name, dtype in MEASURE_COLUMNS.items() if name not in table
     )
-    dosage = pl.col("type").is_in(["DEL", "DUP"])
-    table = amend(table.with_columns(by_depth=False), dosage, _by_depth)
+    table = amend(table, only_counted & ~pl.col("by_depth"), _copy_number_alone)
+    table = amend(table, pl.col("by_depth"), _depth_callers)
     table = amend(table, pl.col("by_depth") | (dosage & (pl.col("size") >= MIN_DEPTH_SIZE_BP)), _depth)
-    table = amend(table, pl.col("genotype").is_not_null() & has_format_key(table, ["GQ"]), _genotype_quality)
-    stated = pl.coalesce("junction_overlap_bp", info_text("JUNCTION_OVERLAP").cast(pl.Int32, strict=False))
-    table = amend(table, pl.col("type") == "INV", lambda rows: rows.select(stated))  # As `normalize` writes it.
-    return amend(table, ~pl.col("precise") & (pl.col("type") != "TRA"), margins)
+    table = amend(table, pl.col("genotype").is_not_null() & has_format_key(layouts, ["GQ"]), _genotype_quality)
+    table = amend(table, kind == "INV", _stated_overlap)
+    table = amend(table, ~pl.col("precise") & (kind != "TRA"), margins)
+    return calls.with_columns(table[MEASURE_COLUMNS.names()].get_columns())
 
 
-def _by_depth(rows: pl.DataFrame) -> pl.DataFrame:
-    only_counted = has_format_key(rows, TOTAL_KEYS) & ~has_format_key(rows, JUNCTION_FORMAT)
-    no_junction = ~pl.when(only_counted).then("info").str.contains(JUNCTION_INFO).fill_null(True)
-    return rows.select(by_depth=pl.col("segment") | no_junction | pl.col("info").str.contains(DEPTH_INFO))
+def _copy_number_alone(rows: pl.DataFrame) -> pl.DataFrame:
+    counted = total_copies(format_layouts(rows)).is_not_null()
+    return rows.select(by_depth=~pl.col("info").str.contains(JUNCTION_INFO) & counted)
+
+
+def _depth_callers(rows: pl.DataFrame) -> pl.DataFrame:
+    values = FieldValues(rows)
+
+    def either(key: str) -> pl.Expr:
+        return pl.coalesce(values[f"INFO/nator{key}/0"], values[f"INFO/pytor{key}/0"]).fill_nan(None)
+
+    return rows.with_columns(
+        read_depth_ratio=either("RD"), ambiguous_fraction=either("Q0").clip(0, 1), gap_fraction=either("PN").clip(0, 1)
+    )["read_depth_ratio", "ambiguous_fraction", "gap_fraction"]
 
 
 def _depth(rows: pl.DataFrame) -> pl.DataFrame:
-    layouts = format_layouts(rows)
+    values = FieldValues(rows)
 
     def value(key: str, index: int = 0) -> pl.Expr:
-        return number(format_text(key, layouts), index)
+        return values[f"FORMAT/{key}/{index}"]
 
-    total = total_copies(layouts)
-    ratios = [
-        number(first_info(rows, ("natorRD", "pytorRD"))),
+    total = pl.coalesce(map(value, TOTAL_KEYS))
+    ratio = pl.coalesce(
+        "read_depth_ratio",
         value("SM"),
         pl.when(pl.col("type") == "DEL").then(value("DHFFC")).otherwise(value("DHBFC")),  # duphold
         value("RC") / (value("RCL") + value("RCR")),  # Each of DELLY's flanks is half as long as the call.
         *(2 * value(key, 1) / (value(key) + value(key, 2)) for key in ("COV", "DP")),  # TIDDIT
         *(total / value(key) for key in NORMAL_KEYS),
-    ]
-    ratio = pl.col("read_depth_ratio")
-    return rows.with_columns(read_depth_ratio=pl.coalesce(ratios)).select(
-        pl.when(ratio.is_between(0, 1e9)).then(ratio),
-        total_copy_number=total.clip(0, 1e9),
-        ambiguous_fraction=number(first_info(rows, ("natorQ0", "pytorQ0"))).clip(0, 1),
-        gap_fraction=number(first_info(rows, ("natorPN", "pytorPN"))).clip(0, 1),
     )
+    names = pl.col("read_depth_ratio", "total_copy_number")
+    found = rows.with_columns(read_depth_ratio=ratio, total_copy_number=total)
+    return found.select(pl.when(names.is_between(0, 1e9)).then(names))
 
 
 def _genotype_quality(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(genotype_quality=number(format_text("GQ", format_layouts(rows))).round().clip(0, 1e9))[
-        ["genotype_quality"]
-    ]
+    return rows.select(genotype_quality=FieldValues(rows)["FORMAT/GQ/0"].fill_nan(None).round().clip(0, 1e9))
+
+
+def _stated_overlap(rows: pl.DataFrame) -> pl.DataFrame:
+    """As `normalize` writes it."""
+    stated = FieldValues(rows)["INFO/JUNCTION_OVERLAP/0"].cast(pl.Int32, strict=False)
+    return rows.select(pl.coalesce("junction_overlap_bp", stated))
 
 
 def margins(rows: pl.DataFrame) -> pl.DataFrame:
-    def margin(key: str) -> pl.Series:
-        bounds = rows.select(info_text(key)).to_series().str.split_exact(",", 1).struct.unnest()
-        return bounds.select(pl.max_horizontal(pl.all().cast(pl.Int32, strict=False).abs())).to_series()
+    values = FieldValues(rows)
 
-    return pl.DataFrame({"start_margin_bp": margin("CIPOS"), "end_margin_bp": margin("CIEND")})
+    def margin(key: str) -> pl.Expr:
+        return pl.max_horizontal(values[f"INFO/{key}/{side}"].abs() for side in (0, 1)).cast(pl.Int32, strict=False)
+
+    return rows.select(start_margin_bp=margin("CIPOS"), end_margin_bp=margin("CIEND"))

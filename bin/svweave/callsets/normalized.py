@@ -11,20 +11,10 @@ from svweave.io import vcf_writer
 from svweave.io.reference import Reference
 from svweave.io.vcf_writer import declare, info_item
 
+INTERVAL_KEYS = ("CIPOS", "CIEND")
 REWRITTEN = {
-    "SVTYPE",
-    "END",
-    "SVLEN",
-    "CHR2",
-    "POS2",
-    "CALLER",
-    "LINE",
-    "IMPRECISE",
-    "INV3",
-    "INV5",
-    "BY_DEPTH",
-    "JUNCTION_OVERLAP",
-    "END2",
+    *("SVTYPE", "END", "SVLEN", "CHR2", "POS2", "END2", "MATEID", "IMPRECISE", *INTERVAL_KEYS),
+    *("CALLER", "LINE", "INV3", "INV5", "BY_DEPTH", "JUNCTION_OVERLAP"),
 }
 JUNCTION_FLAGS = {"++": ";INV3", "--": ";INV5"}
 VALID_KEY = re.compile(r"[A-Za-z_][0-9A-Za-z_.]*")
@@ -45,7 +35,7 @@ CLASHING = re.compile(r"AA|AC|AN|CIGAR|EC|FT|HQ|PP|PS[LOQ]|SB|L(AD[FR]?|EC|GL|GP
 
 
 def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) -> None:
-    sample, records = loaded.sample, loaded.records
+    sample, records = loaded.sample, loaded.records.drop(vcf_writer.MARGINS)
     found = [name.split("/") for name in find_fields(records) if "/" in name]
     keys = {
         section: sorted({key for kind, key, *_ in found if kind == section and VALID_KEY.fullmatch(key)} - REWRITTEN)
@@ -66,6 +56,7 @@ def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) ->
             pl.lit(f";CALLER={vcf_writer.escape(sample.callers[0])}"),
             info_item("LINE", pl.col("line")),
             pl.when(~pl.col("precise")).then(pl.lit(";IMPRECISE")),
+            *(info_item(key, info_text(key).str.extract("^(-?[0-9]{1,9},-?[0-9]{1,9})(,|$)")) for key in INTERVAL_KEYS),
             pl.when("by_depth").then(pl.lit(";BY_DEPTH")),
             info_item("JUNCTION_OVERLAP", pl.col("junction_overlap_bp")),
             pl.when(pl.col("type") == "INV").then(pl.col("strands").replace_strict(JUNCTION_FLAGS, default=None)),
@@ -85,7 +76,6 @@ def write_normalized(path: Path, loaded: Loaded, reference: Reference | None) ->
         *(vcf_writer.declare_filter(name, "As the caller gave it") for name in names),
         declare("INFO", "CALLER", "1", "String", "Caller, percent-encoded"),
         declare("INFO", "LINE", "1", "Integer", "Line of the record in the caller's file"),
-        declare("INFO", "IMPRECISE", "0", "Flag", "The caller did not resolve the breakpoints"),
         declare("INFO", "BY_DEPTH", "0", "Flag", "Called from read depth"),
         declare("INFO", "JUNCTION_OVERLAP", "1", "Integer", "How far the left junction lies beyond the right"),
         declare("INFO", "INV3", "0", "Flag", "Only the left junction of the inversion was seen"),

@@ -106,7 +106,9 @@ class _Vcf:
         if tail.strip() and tail.count(b"\t") < len(titles) - 1:
             raise _short_record(path, data.count(b"\n") + 1)
         wanted = range(9, len(titles)) if all_samples else self.columns.get(self._names.choose(sample), [])
-        table = _split_alleles(path, _split_columns(data, skipped, wanted, skipped + 2 if found else 1))
+        table = _split_alleles(
+            path, _split_columns(data, found.start() if found else 0, skipped, wanted, skipped + 2 if found else 1)
+        )
         first, last = header.find("##contig="), header.rfind("##contig=")
         contigs = _declared_contigs(header[max(first - 1, 0) : header.find("\n", last)]) if first >= 0 else {}
         self._all = Records(path, None, contigs, table, header)
@@ -158,7 +160,7 @@ def _sample_columns(names: list[str]) -> dict[str, list[int]]:
     return columns
 
 
-def _split_columns(data: bytes, skipped: int, wanted: Iterable[int], first_line: int) -> pl.DataFrame:
+def _split_columns(data: bytes, start: int, skipped: int, wanted: Iterable[int], first_line: int) -> pl.DataFrame:
     samples = list(map(str, wanted))
     names = [*FIXED, "format", *map(str, range(9, int(samples[-1]) + 1 if samples else 9))]
     last = samples[-1] if samples else "info"
@@ -181,7 +183,7 @@ def _split_columns(data: bytes, skipped: int, wanted: Iterable[int], first_line:
         .slice(1)
         .with_row_index("line", first_line)
     )
-    if table[last].str.ends_with(" ").any():
+    if data.find(b" ", start) >= 0:
         table = table.with_columns(pl.col(last).str.strip_chars_end(" "))
     if not table[last].has_nulls() and not table["chrom"].has_nulls():
         return table

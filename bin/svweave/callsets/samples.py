@@ -133,7 +133,7 @@ def _agreed_contigs(table: pl.DataFrame, sources: list[Records], callers: int, r
     if reference:
         agree_on_contigs([(reference.path, reference.contigs), *((file.path, file.contigs) for file in sources)], [])
         return {name: length for name, length in reference.contigs.items() if is_contig(name)}
-    usable = table.select("source", "chrom", "mate_chrom").filter(table["dropped"].is_null())
+    usable = table["source", "chrom", "mate_chrom"].filter(table["dropped"].is_null())
     # The fullest header sets the order. The truth comes last, so that output is spelled as the callers spell it.
     declared = [(file.path, file.contigs) for file in sorted(sources[:callers], key=lambda file: -len(file.contigs))]
     contigs = agree_on_contigs(declared, used_contigs(usable.filter(pl.col("source") < callers)))
