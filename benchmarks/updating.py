@@ -19,8 +19,8 @@ from svweave.fusion.evidence.recalibration import recalibrate
 from svweave.fusion.fusorsv.updating import add_results
 from svweave.fusion.profile import measure_profile
 from svweave.io.sheet import read_sheet
-from svweave.verify.candidates import EVENT_NAME
 from svweave.verify.selection import select
+from svweave.verify.source import EVENT_NAME
 from svweave.verify.updating import assays_of
 
 ASSAYS = 500

@@ -1,8 +1,10 @@
 """Verification: the Valection experiment on real genomes, selection at the paper's largest scale, and primers.
 
-python benchmarks/verification.py --shared DIR [--only replay|scale|assays]
+python benchmarks/verification.py --shared DIR [--only replay|scale|thousand|assays]
 """
 
+import gzip
+import json
 import sys
 import tempfile
 from dataclasses import replace
@@ -18,12 +20,12 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from in_silico import as_stated
 from svweave.callsets.samples import Inputs, load_sample
-from svweave.fusion.folder import read_fused
+from svweave.fusion.folder import CANDIDATES, SUMMARY, TRACE, VCF, fused_vcfs, read_fused
 from svweave.io.sheet import read_sheet
 from svweave.verify import planning, valection
 from svweave.verify.accuracy import MEASURES
-from svweave.verify.candidates import EVENT_NAME
 from svweave.verify.selection import STRATEGIES
+from svweave.verify.source import EVENT_NAME
 
 REPLICATES = 200
 COMPARED_BUDGET = 250
@@ -49,7 +51,7 @@ def replay(shared):
 
 def labelled(fused, data):
     sheet = [replace(files, truth=data / files.name / "truth.vcf.gz") for files in read_sheet(data / "test.csv")]
-    events = read_fused(fused)
+    events = read_fused(fused).filter(pl.col("type") != "TRA")
     return events, planning.label_events(events, (load_sample(files, Inputs()).sample for files in sheet))
 
 
@@ -116,6 +118,52 @@ def scale(_):
     print_table((f"{CALLS:,} calls, {CALLERS} callers, {len(lines):,} lines", *COSTS), rows, 1)
 
 
+def thousand(shared):
+    """Six real genomes, copied under other names."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        sv_weave("fuse", shared / "data/hgsvc2/test.csv", "--outdir", folder / "six")
+        rows = [("plan", 6, *sv_weave("plan", "six", "--out", "plan.tsv", cwd=folder))]
+        for count in (100, 1_000):
+            copy_samples(folder / "six", folder / str(count) / "fused", count)
+            rows += [(command, count, *costs) for command, costs in thousand_commands(folder / str(count))]
+    print_table(("Command", "Samples", *COSTS), rows, 1)
+
+
+def thousand_commands(folder):
+    yield "select", sv_weave("select", "fused", "--budget", 250, "--out", "targets.tsv", cwd=folder)
+    targets = pl.read_csv(folder / "targets.tsv", separator="\t").with_columns(result="accepted")
+    targets.write_csv(folder / "whole.csv")
+    targets.drop("counts").write_csv(folder / "cut.csv")
+    estimate = "--calls", "fused", "--out", "estimates.tsv"
+    yield "estimate", sv_weave("estimate", "whole.csv", *estimate, cwd=folder)
+    yield "estimate, without the counts column", sv_weave("estimate", "cut.csv", *estimate, cwd=folder)
+    sv_weave("cohort", "fused", "--out", "cohort.vcf.gz", cwd=folder)
+    yield "report", sv_weave("report", "fused", "--cohort", "cohort.vcf.gz", "--out", "report.html", cwd=folder)
+
+
+def copy_samples(fused, folder, count):
+    folder.mkdir(parents=True)
+    vcfs = fused_vcfs(fused)
+    for first, vcf in enumerate(vcfs):
+        old = vcf.name.removesuffix(VCF)
+        header, body = gzip.decompress(vcf.read_bytes()).split(f"FORMAT\t{old}\n".encode())
+        body, summary = bgzipped(body, folder), json.loads((fused / (old + SUMMARY)).read_text())
+        for name in (f"S{number:04}" for number in range(first, count, len(vcfs))):
+            (folder / (name + VCF)).write_bytes(bgzipped(header + f"FORMAT\t{name}\n".encode(), folder)[:-28] + body)
+            (folder / (name + SUMMARY)).write_text(json.dumps(summary | {"sample": name}))
+            for suffix in (CANDIDATES, TRACE):
+                (folder / (name + suffix)).hardlink_to(fused / (old + suffix))
+
+
+def bgzipped(text, folder):
+    """The last 28 bytes mark the end of the file."""
+    with tempfile.NamedTemporaryFile(dir=folder) as packed:
+        with pysam.BGZFile(packed.name, "wb") as file:
+            file.write(text)
+        return packed.read()
+
+
 def assays(shared):
     """Every reaction is checked by a search of the reference and of the variant allele."""
     ceph = shared / "data/reads/ceph"
@@ -165,4 +213,4 @@ def checked(name, fasta, variants, folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, replay, scale, assays)
+    run_parts(__doc__, replay, scale, thousand, assays)

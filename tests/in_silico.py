@@ -27,7 +27,7 @@ def as_stated(reaction, reference, size=None):
     variant = variant_allele(reference, reaction["type"], reaction["start"], reaction["end"], size)
     for template, length, copies in (
         (reference, reaction["reference_product_bp"], 1),
-        (variant, reaction["variant_product_bp"], 2 if reaction["type"] == "DUP" else 1),
+        (variant, reaction["variant_product_bp"], 2 if reaction["probe"] else 1),
     ):
         reach = reaction["end"] - reaction["start"] + (size or 0) + 5_000
         found = products(template, (reaction["primer_1"], reaction["primer_2"]), 100 if reaction["probe"] else reach)

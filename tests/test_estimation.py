@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from svweave.core.errors import InputError
 from svweave.verify.estimation import estimate
@@ -9,7 +10,8 @@ from svweave.verify.planning import replay, summarize
 from svweave.verify.selection import STRATEGIES, select
 from verification_data import as_text_rows, assay, labelled_events, text_rows, true_figures
 
-EVENTS = labelled_events()
+WITH_TRANSLOCATIONS = labelled_events()
+EVENTS = WITH_TRANSLOCATIONS.filter(pl.col("type") != "TRA")
 MEASURES = ("precision", "recall", "f1")
 
 
@@ -76,8 +78,9 @@ def test_failed_assays_are_missing_not_false():
 
 
 def test_a_type_with_no_result_is_pointed_out():
-    targets = assay(select(EVENTS, 300), EVENTS).with_columns(result=pl.when(pl.col("type") != "TRA").then("result"))
-    assert "No TRA target has a result" in estimate(EVENTS, targets).notes[1]
+    targets = assay(select(WITH_TRANSLOCATIONS, 300, limits=Limits()), EVENTS)
+    targets = targets.with_columns(result=pl.when(pl.col("type") != "TRA").then("result"))
+    assert "No TRA target has a result" in estimate(None, targets).notes[-1]
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -123,12 +126,40 @@ def test_repeated_rows_count_once_unless_they_disagree():
         estimate(EVENTS, pl.concat([targets, targets[0].with_columns(~pl.col("result"))]))
 
 
+@pytest.mark.parametrize("calls", [EVENTS, as_text_rows(EVENTS)], ids=["fused", "text"])
+def test_a_list_alone_gives_what_its_calls_give_even_with_rows_deleted(calls):
+    first = select(calls, 100)
+    targets = assay(pl.concat([first.head(40), select(calls, 50, "directed", earlier=first)]), EVENTS)
+    assert_frame_equal(estimate(None, targets).table, estimate(calls, targets.drop("counts")).table)
+
+
+def test_damaged_counts_are_not_used():
+    targets = assay(select(EVENTS, 100), EVENTS)
+    damaged = targets.with_columns(pl.col("counts").str.replace("AB", "BA").str.replace("Q", "R"))
+    assert_frame_equal(estimate(EVENTS, damaged).table, estimate(None, targets).table)
+    with pytest.raises(InputError, match="this needs --calls"):
+        estimate(None, damaged)
+
+
+def test_a_round_drawn_after_a_sample_was_added_joins_the_first():
+    first = select(EVENTS.filter(sample="B"), 9999)
+    assert_exact(figures(EVENTS, assay(first.drop("counts"), EVENTS)), EVENTS.filter(sample="B"))
+    assert_exact(figures(EVENTS, assay(pl.concat([first, select(EVENTS, 9999, earlier=first)]), EVENTS)), EVENTS)
+
+
+def test_a_round_drawn_after_the_calls_were_renumbered_leaves_out_the_same_variants():
+    first, renumbered = select(EVENTS, 500), EVENTS.with_columns(pl.col("id").shift(1, fill_value="DEL_x"))
+    assert sorted([*first["start"], *select(renumbered, 9999, earlier=first)["start"]]) == sorted(EVENTS["start"])
+
+
 def test_other_calls_than_were_drawn_from_are_refused():
     targets = assay(select(EVENTS, 100), EVENTS)
-    with pytest.raises(InputError, match="drawn from '4000 calls"):
-        estimate(EVENTS.with_columns(pl.col("start") + 1), targets)
+    with pytest.raises(InputError, match=f"drawn from '{len(EVENTS)} calls"):
+        estimate(EVENTS.with_columns(pl.col("start") + 1), targets.drop("counts"))
+    with pytest.raises(InputError, match="but the input gives"):
+        estimate(EVENTS.with_columns(sample=pl.lit("C")), targets)
     with pytest.raises(InputError, match="is not among the calls"):
-        estimate(EVENTS.filter(sample="A"), targets)
+        estimate(EVENTS.filter(sample="A"), targets.select("call", "result"))
     with pytest.raises(InputError, match="no result is true or false"):
         estimate(EVENTS, select(EVENTS, 100))
 

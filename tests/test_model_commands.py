@@ -1,18 +1,20 @@
 """`evaluate`, `diagnose` and `update` through the command line, on simulated callers."""
 
 import shutil
+from functools import partial
 
 import polars as pl
 import pytest
 
 from commands import refused, sv_weave
 from svweave.callsets.samples import Inputs, load_samples
+from svweave.core.matching import is_true
 from svweave.fusion import models
-from svweave.fusion.folder import read_fused
 from svweave.fusion.model_file import read_model, write_model
 from svweave.simulate.calls import write_calls
 from svweave.verify.selection import select
-from svweave.verify.targets import write_targets
+from svweave.verify.targets import read_targets, write_targets
+from svweave.verify.updating import assays_of, run_update
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +26,7 @@ def run(tmp_path_factory):
     for method in ("fusorsv", "evidence"):
         write_model(models.fit(samples, method), folder / f"{method}.json")
         sv_weave("fuse", "sheet.csv", "--model", f"{method}.json", "--outdir", method, cwd=folder)
-        write_targets(select(read_fused(folder / method), 100).with_columns(result=False), folder / f"{method}.tsv")
+        write_targets(select(folder / method, 100).with_columns(result=False), folder / f"{method}.tsv")
     return folder
 
 
@@ -90,10 +92,27 @@ def test_a_fusorsv_model_is_updated_into_a_new_file(run, tmp_path, source, sampl
     assert (new.profile.samples, after > before) == (samples, gains_false_bases)
 
 
+@pytest.mark.parametrize(("method", "other"), [("evidence", "fusorsv"), ("fusorsv", "evidence")])
+def test_a_list_alone_updates_a_model_as_its_folder_does(run, tmp_path, method, other):
+    sheet = run / "sheet.csv" if method == "fusorsv" else None
+    update = partial(run_update, tmp_path / "new.json", run / f"{method}.json", [run / f"{method}.tsv"], sheet=sheet)
+    assert update() == update(calls=run / method) != read_model(run / f"{method}.json")
+    if method == "evidence":
+        assert update(calls=run / other) == update()
+
+
+def test_results_are_matched_by_position_to_calls_that_another_model_fused(run):
+    targets = read_targets(run / "fusorsv.tsv").filter(type="DEL")
+    assays = assays_of(run / "evidence", targets)
+    assert len(assays) > 0.8 * len(targets)
+    assert is_true(assays, targets).all()
+    assert not assays["probability"].has_nulls()
+
+
 def test_targets_from_another_run_are_refused(run, tmp_path):
-    table(run / "fusorsv.tsv").with_columns(pl.col("start", "end") + 7).write_csv(tmp_path / "moved.csv")
+    table(run / "fusorsv.tsv").with_columns(pl.col("start", "end") + 9_000_000).write_csv(tmp_path / "moved.csv")
     arguments = ("--results", tmp_path / "moved.csv", "--calls", "fusorsv", "--sheet", "sheet.csv")
-    assert "lies elsewhere" in refused("update", "fusorsv.json", *arguments, "--out", tmp_path / "x", cwd=run)
+    assert "is not among the calls" in refused("update", "fusorsv.json", *arguments, "--out", tmp_path / "x", cwd=run)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +120,7 @@ def test_targets_from_another_run_are_refused(run, tmp_path):
     [
         ("update fusorsv.json --sheet sheet.csv --out fusorsv.json", "would be overwritten"),
         ("update fusorsv.json --out x", "Say what to learn from"),
-        ("update fusorsv.json --results fusorsv.tsv --out x", "go together"),
+        ("update fusorsv.json --calls fusorsv --out x", "Add --results"),
         ("update fusorsv.json --results fusorsv.tsv --calls fusorsv --out x", "Add --sheet"),
         ("update fusorsv.json --mix evidence.json --out x", "evidence.json: an evidence model"),
         ("update fusorsv.json --mix fusorsv.json --weight nan --out x", "above 0"),

@@ -6,11 +6,12 @@ import pysam
 import pytest
 
 from commands import refused, sv_weave
-from in_silico import as_stated, reverse_complement
+from in_silico import as_stated, products, reverse_complement
 from svweave.core.errors import InputError
 from svweave.io.reference import Reference
 from svweave.verify.genome import IndexedGenome, SnpFile
 from svweave.verify.oligos import Binding, Oligo, can_pair
+from svweave.verify.run import run_primers
 
 TARGETS = {
     "deletion": ("DEL", 2_000, 3_200, None),
@@ -31,7 +32,6 @@ TARGETS = {
 WITHOUT_ASSAY = {
     "repeat in the whole flank": "unique in the genome",
     "contig start": "contig end",
-    "tiny duplication": "shorter than",
     "translocation": "translocations",
 }
 SNPS = range(25_500, 25_800, 15)
@@ -75,6 +75,18 @@ def test_a_target_without_an_assay_says_why(folder, call, reason):
     (row,) = reactions(folder, call)
     assert row["primer_1"] is None
     assert reason in row["note"]
+
+
+@pytest.mark.parametrize("strands", ["+-", "-+", "++", "--"])
+def test_a_translocation_gets_a_product_across_its_junction(folder, strands):
+    other = "".join(np.random.default_rng(1).choice(list("ACGT"), 3_000))
+    (folder / "two.fa").write_text(f">a\n{CHR1[:3_000]}\n>b\n{other}\n")
+    site = f"x,a,1500,1500,TRA,b,1200,{strands}"
+    (folder / "tra.csv").write_text(f"call,chrom,start,end,type,mate_chrom,mate_pos,strands\n{site}\n")
+    (row,) = run_primers(folder / "tra.csv", folder / "two.fa", folder / "tra.tsv").to_dicts()
+    left = CHR1[:1_500] if strands[0] == "+" else reverse_complement(CHR1[1_499:3_000])
+    right = other[1_199:] if strands[1] == "-" else reverse_complement(other[:1_200])
+    assert list(map(len, products(left + right, (row["primer_1"], row["primer_2"])))) == [row["variant_product_bp"]]
 
 
 def test_an_insertion_of_unknown_length_has_no_stated_variant_product(folder):

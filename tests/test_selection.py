@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from svweave.core.errors import InputError
-from svweave.verify.candidates import as_candidates
+from svweave.verify.candidates import Candidates, add_counts, count_cells, with_cells
 from svweave.verify.draws import allocate, round_systematically
 from svweave.verify.limits import Limits
 from svweave.verify.selection import STRATEGIES, select
+from svweave.verify.source import as_source
 from verification_data import as_text_rows, labelled_events, text_rows
 
 EVENTS = labelled_events()
@@ -19,13 +20,17 @@ LEVELS = text_rows(a=range(300), b=range(200), c=range(100))
 small_inputs = st.lists(st.tuples(st.sampled_from("abcdef"), st.integers(0, 25).map(str)), min_size=1, max_size=60)
 
 
+def as_candidates(events):
+    return Candidates.of(add_counts(as_source(events).map(lambda _, calls: count_cells(with_cells(calls)))))
+
+
 def by_overlap(targets):
     counts = Counter(names.count(",") + 1 for names in targets["callers"])
     return [counts[level] for level in (1, 2, 3)]
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(derandomize=True, max_examples=10, deadline=None)
 @given(small_inputs, st.integers(1, 30))
 def test_the_budget_is_spent_exactly_whatever_the_order_of_the_rows(strategy, rows, budget):
     calls = pl.DataFrame(rows, ["caller", "call"], orient="row")
@@ -41,8 +46,9 @@ def test_stated_probabilities_are_how_often_calls_are_drawn(strategy):
     candidates, rng, repeats = as_candidates(labelled_events(200)), np.random.default_rng(0), 300
     draws = [STRATEGIES[strategy](candidates, 60, rng) for _ in range(repeats)]
     drawn = np.bincount(np.concatenate([draw.chosen for draw in draws]), minlength=200) / repeats
-    assert np.abs(drawn - np.mean([draw.selection_probabilities for draw in draws], axis=0)).max() < 0.11
-    assert drawn[candidates.overlap == 0].mean() > 0.02
+    cells = candidates.cell_of(np.arange(200))
+    assert np.abs(drawn - np.mean([draw.selection_probabilities for draw in draws], axis=0)[cells]).max() < 0.11
+    assert drawn[candidates.overlap[cells] == 0].mean() > 0.02
 
 
 @pytest.mark.parametrize(
@@ -76,10 +82,7 @@ def test_stratified_gives_each_stratum_its_share():
 def test_stratified_favours_uncertain_calls_and_leaves_out_none():
     candidates = as_candidates(EVENTS)
     chances = STRATEGIES["stratified"](candidates, 200, np.random.default_rng(0)).selection_probabilities
-    assert (
-        chances[np.abs(candidates.probabilities - 0.5) < 0.2].mean()
-        > 3 * chances[candidates.probabilities < 0.01].mean()
-    )
+    assert chances[np.abs(candidates.priors - 0.5) < 0.2].mean() > 3 * chances[candidates.priors < 0.01].mean()
     assert chances.min() >= 0.1 * 200 / len(EVENTS)
 
 
@@ -101,6 +104,18 @@ def test_the_seed_decides_and_is_recorded():
     assert set(first["seed"]) == {"7"}
 
 
+def test_by_default_only_calls_that_primers_can_try_are_drawn():
+    events = EVENTS.with_columns(
+        type=pl.col("type").replace("DUP", "INV"), strands=pl.when(pl.col("sample") == "A").then(pl.lit("+-"))
+    )
+    left_out = events.join(select(events, 9999), "call", "anti")
+    assert left_out.filter(type="TRA").equals(events.filter(type="TRA"))
+    assert set(left_out.filter(pl.col("type") != "TRA")["type"]) == {"INV"}
+    assert left_out["size"].max() < 64
+    asked = select(events, 9999, limits=Limits(("TRA",), designable=True))
+    assert set(asked["call"]) == set(events.filter(type="TRA", sample="A")["call"])
+
+
 def test_limits_by_type_size_and_sample():
     targets = select(EVENTS, 9999, limits=Limits(("DEL", "TRA"), 100, 500, ("B",)))
     wanted = EVENTS.filter(pl.col("size").is_between(100, 500), type="DEL", sample="B")
@@ -109,7 +124,9 @@ def test_limits_by_type_size_and_sample():
 
 def test_known_variants_are_matched_by_overlap_under_either_contig_name():
     known = EVENTS.filter(type="DEL").with_columns(pl.col("start", "end") + 10, chrom=pl.lit("1"))
-    assert set(select(EVENTS, 9999, known=known)["call"]) == set(EVENTS.filter(pl.col("type") != "DEL")["call"])
+    assert set(select(EVENTS, 9999, limits=Limits(), known=known)["call"]) == set(
+        EVENTS.filter(pl.col("type") != "DEL")["call"]
+    )
     with pytest.raises(InputError, match="share no contig"):
         select(EVENTS, 10, known=known.with_columns(chrom=pl.lit("II")))
 

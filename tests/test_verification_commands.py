@@ -100,7 +100,7 @@ def test_a_list_stored_by_the_first_release(tmp_path):
     [
         ("result", "maybe", "line 3: result is 'maybe'. Write true, false or failed"),
         ("result", "F", "line 3: result is 'F'"),
-        ("format", "sv-weave targets 2", "line 3: format is 'sv-weave targets 2'"),
+        ("format", "sv-weave targets 3", "line 3: format is 'sv-weave targets 3'"),
         ("selection_probability", "0.00", "line 3: selection_probability is '0.00'"),
         ("selection_probability", "", "line 3: this target lacks some of"),
         ("strategy", "stratified.", "line 3: strategy is 'stratified.'"),

@@ -27,6 +27,7 @@ def labelled_events(count=4000, seed=0):
             "end": starts + sizes * np.isin(types, ["DEL", "DUP"]),
             "type": pl.Series(types, dtype=SvType),
             "size": sizes,
+            "strands": pl.Series([None] * count, dtype=pl.String),
             "accepted": probability > 0.5,
             "probability": probability,
             "pass_callers": [[name for name in made if made[name][row]] for row in range(count)],

@@ -25,6 +25,8 @@ def evaluate(
         bool, typer.Option("--hold-out-contigs", help="Also test on other contigs than were trained on.")
     ] = False,
     known_sites: Annotated[bool, typer.Option("--known-sites", help="As for `fit`.")] = False,
+    min_precision: Annotated[float | None, typer.Option(min=0, max=1, help="As for `fuse`.")] = None,
+    min_recall: Annotated[float | None, typer.Option(min=0, max=1, help="As for `fuse`.")] = None,
     mask: options.Mask = None,
     confident: options.Confident = None,
     fasta: options.Fasta = None,
@@ -38,7 +40,9 @@ def evaluate(
     from svweave.evaluation.run import run_evaluate
 
     splits = method, rounds, test_share, hold_out_contigs, known_sites
-    scores = run_evaluate(sheet, outdir, fused, model, *splits, mask, confident, fasta, seed, threads)
+    scores = run_evaluate(
+        sheet, outdir, fused, model, *splits, mask, confident, fasta, seed, threads, min_precision, min_recall
+    )
     totals = scores.filter((pl.col("calls") > 0) | (pl.col("kind") == "fusion"), size_bin="all")
     with pl.Config(
         tbl_formatting="NOTHING",
@@ -77,7 +81,9 @@ def update(
     results: Annotated[
         list[Path] | None, typer.Option(metavar="TARGETS.tsv", help="Filled in by the lab. Repeatable.")
     ] = None,
-    calls: Annotated[Path | None, typer.Option(metavar="DIR", help="The fused folder that `select` drew from.")] = None,
+    calls: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The calls as MODEL fused them, if not as drawn.")
+    ] = None,
     sheet: Annotated[
         Path | None,
         typer.Option("--sheet", metavar="SHEET", help="FusorSV: new samples; with --results, those that were fused."),
@@ -98,7 +104,8 @@ def update(
 
 
 def _check_one_mode(context: typer.Context) -> None:
-    names = ("fused", "model", "method", "rounds", "test_share", "hold_out_contigs", "known_sites")
+    names: tuple[str, ...] = ("fused", "model", "method", "rounds", "test_share", "hold_out_contigs", "known_sites")
+    names += () if context.params["model"] else ("min_precision", "min_recall")
     sources = {name: context.get_parameter_source(name) for name in names}
     given = [f"--{name.replace('_', '-')}" for name, source in sources.items() if source and source.name != "DEFAULT"]
     if len(given) > 1 and given[0] in ("--fused", "--model"):

@@ -34,12 +34,27 @@ def select(
     plain: Annotated[
         bool, typer.Option("--plain", help="Write only the calls, one a line, as Valection does.")
     ] = False,
+    all_calls: Annotated[
+        bool, typer.Option("--all-calls", help="Also draw translocations, and calls that `primers` cannot design for.")
+    ] = False,
 ) -> None:
     """Choose which calls to verify, so that every caller's accuracy can be estimated."""
     from svweave.verify.run import run_select
 
     run_select(
-        source, budget, out, strategy, seed, types or (), min_size, max_size, samples or (), known, exclude or (), plain
+        source,
+        budget,
+        out,
+        strategy,
+        seed,
+        types or (),
+        min_size,
+        max_size,
+        samples or (),
+        known,
+        exclude or (),
+        plain,
+        all_calls,
     )
 
 
@@ -62,8 +77,11 @@ def primers(
 
 def estimate(
     sheets: Annotated[list[Path], typer.Argument(metavar="TARGETS.tsv...", help="Filled in; one file for each round.")],
-    source: Annotated[Path, typer.Option("--calls", metavar="INPUT", help="The input that `select` drew from.")],
     out: Annotated[Path, typer.Option(metavar="ESTIMATES.tsv", help="A row for each caller, and for the fusion.")],
+    source: Annotated[
+        Path | None,
+        typer.Option("--calls", metavar="INPUT", help="What `select` drew from. Most lists do not need it."),
+    ] = None,
     known: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The known set that `select` was given, if it has moved.")
     ] = None,

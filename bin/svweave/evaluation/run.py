@@ -41,14 +41,17 @@ def run_evaluate(
     fasta: Path | None = None,
     seed: int = 0,
     threads: int | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
 ) -> pl.DataFrame:
     """Score a fused folder, or else a model, or else the method on repeated train/test splits."""
     rows, inputs = with_truth(sheet, read_sheet(sheet)), Inputs.read(mask, confident, fasta)
+    tuned = partial(models.with_thresholds, min_precision=min_precision, min_recall=min_recall)
     if fused:
         check_finished(fused)
         tallies = _for_each(rows, partial(_score_fused, fused, inputs), threads)
     elif model:
-        tallies = _for_each(rows, partial(_score_model, read_model(model), inputs), threads)
+        tallies = _for_each(rows, partial(_score_model, tuned(read_model(model)), inputs), threads)
     else:
         samples = _for_each(
             rows, lambda files: load_sample(files, inputs, models.fields_to_fit(method)).sample, threads
@@ -57,7 +60,9 @@ def run_evaluate(
             samples, rounds, test_fraction, hold_out_contigs, np.random.default_rng(seed)
         )
         fit = partial(models.fit, method=method, seed=seed, known_sites=known_sites, workers=worker_count(threads))
-        tallies = cross_validation.cross_validate(progress(splits, "Fitting and scoring", rounds), fit)
+        tallies = cross_validation.cross_validate(
+            progress(splits, "Fitting and scoring", rounds), lambda training: tuned(fit(training))
+        )
     scores = accuracy.scores(tallies)
     _write_tables({"evaluation.tsv": scores, "calibration.tsv": accuracy.calibration(tallies)}, outdir)
     return scores

@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from svweave.callsets.fields import info_text, number
-from svweave.cohort.vcf import read_sites
+from svweave.cohort.reader import read_sites
 from svweave.core.calls import TYPES
 from svweave.core.errors import InputError
 from svweave.fusion import folder as fused

@@ -29,8 +29,11 @@ def measures(called: Floats, found: Floats, missed: Floats) -> Floats:
 def accuracy(
     candidates: Candidates, model: WorkingModel, rows: Ints, results: Flags, weights: Floats
 ) -> dict[str, Floats]:
-    """Each of MEASURES with its `_low` and `_high`, for each call set. Verified `rows` stand for `weights` calls."""
-    called = candidates.call_sets.sum(0)
+    """Each of MEASURES with its `_low` and `_high`, for each call set.
+
+    Each verified call lies in the cell `rows`, and stands for `weights` calls.
+    """
+    called = candidates.set_sizes
     (found, missed), fewest, most = _true_counts(candidates, model, rows, results, weights)
     values = measures(called, found, missed)
 
@@ -52,8 +55,7 @@ def _true_counts(candidates: Candidates, model: WorkingModel, rows: Ints, result
     """
     sets, fit = candidates.call_sets, model.fit(rows, results)
     expected = expit(fit.logits)
-    unverified = np.ones(len(candidates))
-    unverified[rows] = 0
+    unverified = candidates.counts.astype(float) - np.bincount(rows, minlength=len(candidates.cells))
 
     def totals(values: Floats) -> Floats:
         inside = sets.T @ values

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from svweave.core.contig_names import aliases
+from svweave.core.calls import Strands
+from svweave.core.contig_names import aliases, used_contigs
 from svweave.core.errors import InputError
 from svweave.verify.oligos import (
     DROPLET_PRODUCT_BP,
@@ -20,12 +21,13 @@ from svweave.verify.oligos import (
     list_droplet_assays,
     list_primers,
 )
-from svweave.verify.selection import place
+from svweave.verify.source import JUNCTION_COLUMNS, place
 
 FLANKS_BP = (500, 750)
 MARGIN_BP = 200  # Left free beside a breakpoint, which callers place only roughly.
 DROPLET_WINDOW_BP = 1_000
 DROPLET_STEPS = (0, 1, -1, 2, -2, 3, -3)  # Windows to try, counted from the middle one.
+MAX_SPANNED_DUPLICATION_BP = 500  # Where ddPCR fails, PCR across one this short shows a longer product.
 MAX_CHOICES = 8  # Of unique primers for each role.
 
 ASSAY_COLUMNS = pl.Schema(
@@ -66,6 +68,9 @@ class Site:
     end: int
     type: str
     size: int | None
+    mate_chrom: str | None = None
+    mate_pos: int | None = None
+    strands: str | None = None  # For each side of a translocation: + if the bases to its left are joined, else -.
 
 
 Oligos = dict[str, Oligo]  # By role: F, R and P, or A to D.
@@ -82,7 +87,11 @@ def design_assays(targets: pl.DataFrame, genome: Genome) -> Iterator[pl.DataFram
             designs[site] = label, _design(site, genome)
         owner, oligos = designs[site]
         rows = [{"note": f"No assay: {oligos}."}] if isinstance(oligos, str) else _reactions(site, oligos, owner)
-        shared = {"target": label, "call": target["call"], **vars(site)}
+        shared = {
+            "target": label,
+            "call": target["call"],
+            **{name: getattr(site, name) for name in ("type", "chrom", "start", "end")},
+        }
         yield pl.DataFrame([shared | row for row in rows], schema=ASSAY_COLUMNS)
 
 
@@ -107,10 +116,10 @@ def order_sheet(assays: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sites(targets: pl.DataFrame, genome: Genome) -> list[Site]:
-    spellings = aliases(targets["chrom"].drop_nulls().unique(), genome.contigs)
+    spellings = aliases(used_contigs(targets), genome.contigs)
     sites = []
-    for index, (chrom, start, end, kind, size) in enumerate(
-        targets.select("chrom", "start", "end", "type", "size").rows()
+    for index, (chrom, start, end, kind, size, mate_chrom, mate_pos, strands) in enumerate(
+        targets.select("chrom", "start", "end", "type", "size", *JUNCTION_COLUMNS).rows()
     ):
         where = place(targets[index])
         if None in (chrom, start, end, kind) or start < 0 or end < start + (kind in ("DEL", "DUP", "INV")):
@@ -120,44 +129,62 @@ def _sites(targets: pl.DataFrame, genome: Genome) -> list[Site]:
             raise InputError(
                 f"{where}{chrom}:{start}-{end} is not in the reference. Give the one the calls were made on."
             )
+        if kind == "TRA":
+            sites.append(Site(name, start, start, kind, None, spellings.get(mate_chrom), mate_pos, strands))
+            continue
         sites.append(Site(name, start, start if kind == "INS" else end, kind, size if kind == "INS" else end - start))
     return sites
 
 
 def _design(site: Site, genome: Genome) -> Oligos | str:
     """The oligos, or why there are none."""
-    if site.type == "TRA":
-        return "translocations have no design"
+    if site.type == "TRA" and not (site.mate_chrom and site.mate_pos and site.strands in Strands.categories):
+        return "translocations need a mate_chrom of the reference, a mate_pos, and strands such as +-"
     if site.type == "DUP":
-        return _design_droplet(site, genome)
+        oligos = _design_droplet(site, genome)
+        if not isinstance(oligos, str) or site.end - site.start > MAX_SPANNED_DUPLICATION_BP:
+            return oligos
     for flank_bp in FLANKS_BP:
         if not isinstance(oligos := _design_pcr(site, genome, flank_bp), str):
             break
     return oligos
 
 
-def _design_pcr(site: Site, genome: Genome, flank_bp: int) -> Oligos | str:
-    windows = {
-        "A" if site.type == "INV" else "F": (site.start - flank_bp, site.start - MARGIN_BP, True),
-        "D" if site.type == "INV" else "R": (site.end + MARGIN_BP, site.end + flank_bp, False),
+def _windows(site: Site, flank_bp: int) -> dict[str, tuple[str, int, int, bool]]:
+    """Where each primer may lie, and whether it points forward."""
+
+    def facing(chrom: str, position: int, forward: bool) -> tuple[str, int, int, bool]:
+        if forward:
+            return chrom, position - flank_bp, position - MARGIN_BP, True
+        return chrom, position + MARGIN_BP, position + flank_bp, False
+
+    if site.mate_chrom and site.mate_pos and site.strands:
+        first, second = (sign == "+" for sign in site.strands)
+        return {"F": facing(site.chrom, site.start, first), "R": facing(site.mate_chrom, site.mate_pos, second)}
+    left, right = facing(site.chrom, site.start, True), facing(site.chrom, site.end, False)
+    if site.type != "INV":
+        return {"F": left, "R": right}
+    margin = min(MARGIN_BP, (site.end - site.start) // 4)  # The paper's would leave a small inversion no inside.
+    return {
+        "A": left,
+        "D": right,
+        "B": (site.chrom, site.start + margin, min(site.start + flank_bp, site.end - margin), False),
+        "C": (site.chrom, max(site.end - flank_bp, site.start + margin), site.end - margin, True),
     }
-    if site.type == "INV":
-        margin = min(MARGIN_BP, (site.end - site.start) // 4)  # The paper's would leave a small inversion no inside.
-        windows["B"] = site.start + margin, min(site.start + flank_bp, site.end - margin), False
-        windows["C"] = max(site.end - flank_bp, site.start + margin), site.end - margin, True
+
+
+def _design_pcr(site: Site, genome: Genome, flank_bp: int) -> Oligos | str:
     choices: dict[str, list[Oligo]] = {}
     every: dict[str, Sequence[Binding]] = {}
-    for role, (low, high, forward) in windows.items():
+    for role, (chrom, low, high, forward) in _windows(site, flank_bp).items():
         low, high = max(low, 0), max(high, 0)
-        primers = list_primers(genome.template(site.chrom, low, high), low, forward)
+        primers = list_primers(genome.template(chrom, low, high), low, forward)
         if not primers:
-            return (
-                f"no primer {role} meets the limits in {site.chrom}:{low}-{high} (GC content, SNPs, Ns or contig end)"
-            )
+            return f"no primer {role} meets the limits in {chrom}:{low}-{high} (GC content, SNPs, Ns or contig end)"
         every |= genome.bindings([primer.sequence for primer in primers])
-        choices[role] = [primer for primer in primers if is_unique(primer, site.chrom, every)][:MAX_CHOICES]
+        choices[role] = [primer for primer in primers if is_unique(primer, chrom, every)][:MAX_CHOICES]
         if not choices[role]:
-            return f"no primer {role} in {site.chrom}:{low}-{high} is unique in the genome"
+            return f"no primer {role} in {chrom}:{low}-{high} is unique in the genome"
     found = _combine({}, choices, _pairs(site), every)
     return found or "every choice of primers forms a hairpin or dimer, or also amplifies another place"
 
@@ -201,13 +228,13 @@ def _pairs(site: Site) -> tuple[str, ...]:
 def _reactions(site: Site, oligos: Oligos, owner: str) -> list[dict[str, Any]]:
     rows = []
     for pair in _pairs(site):
-        reference_bp, variant_bp = _products(site, oligos[pair[0]], oligos[pair[1]])
+        reference_bp, variant_bp = _products(site, oligos[pair[0]], oligos[pair[1]], "P" in oligos)
         row: dict[str, Any] = {
-            "assay": "ddPCR" if site.type == "DUP" else "PCR",
+            "assay": "ddPCR" if "P" in oligos else "PCR",
             "reaction": "/".join(pair),
             "reference_product_bp": reference_bp,
             "variant_product_bp": variant_bp,
-            "note": _note(site, reference_bp, variant_bp),
+            "note": _note(site, reference_bp, variant_bp, "P" in oligos),
         }
         for column, role in zip(("primer_1", "primer_2", "probe"), pair + "P", strict=True):
             if oligo := oligos.get(role):
@@ -217,19 +244,24 @@ def _reactions(site: Site, oligos: Oligos, owner: str) -> list[dict[str, Any]]:
     return rows
 
 
-def _products(site: Site, first: Oligo, second: Oligo) -> tuple[int | None, int | None]:
+def _products(site: Site, first: Oligo, second: Oligo, droplet: bool) -> tuple[int | None, int | None]:
     """Product lengths on the reference and on the variant allele; None for no product, or an unknown one."""
+    if site.type == "TRA":
+        sides = zip((first, second), (site.start, site.mate_pos or 0), strict=True)
+        return None, sum(at - oligo.start if oligo.forward else oligo.end - at + 1 for oligo, at in sides)
     if first.forward == second.forward:  # They face each other only once the inner one is inverted.
         ends = (first.start, second.start) if first.forward else (first.end, second.end)
         return None, abs(site.start + site.end - sum(ends))
     span = second.end - first.start
     if site.size is None or site.type == "INV":
         return span, None
-    return span, span + {"DEL": -site.size, "INS": site.size, "DUP": 0}[site.type]
+    return span, span + (0 if droplet else -site.size if site.type == "DEL" else site.size)
 
 
-def _note(site: Site, reference_bp: int | None, variant_bp: int | None) -> str | None:
-    if site.type == "DUP":
+def _note(site: Site, reference_bp: int | None, variant_bp: int | None, droplet: bool) -> str | None:
+    if site.type == "TRA":
+        return f"Only the junction gives a product. Primer R lies on {site.mate_chrom}."
+    if droplet:
         return "The variant allele has two or more copies of the product, and the reference one."
     if site.size is None:
         return "The insertion's length is unknown: expect a longer product."

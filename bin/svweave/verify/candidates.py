@@ -1,12 +1,13 @@
-"""The calls that verification draws from, and who made each.
+"""The calls that verification draws from, counted in cells of calls that it treats alike.
 
-They come as one of two tables: fused events (`sample`, `id` and EVENT_COLUMNS), or Valection's rows of `caller` and
-`call`, where the call is any text.
+A cell is one combination of callers, verdict, type, size bin and probability. A thousand genomes have tens of millions
+of calls but only thousands of cells. Candidates are numbered from 0, cell after cell.
 """
 
-import zlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -20,25 +21,91 @@ Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 FUSION = "fusion"
-SITE_COLUMNS = ("sample", "id", "chrom", "start", "end", "type", "size")
 SIZE_EDGES_BP = (100, 400, 1_000, 10_000, 100_000)
+PRIOR_RANGE = (0.002, 0.98)  # Never certain, since no model is.
+CELL_COLUMNS = pl.Schema(
+    {
+        "callers": pl.Categorical(),  # Those whose own call set holds the call, joined by tabs.
+        "accepted": pl.Boolean(),  # Null for Valection's text.
+        "kind": pl.Categorical(),  # The SV type. In text, calls that differ only in their digits are of one kind.
+        "size_bin": pl.UInt8(),
+        "prior": pl.Float64(),  # The evidence model's probability; null where there is none.
+    }
+)
+CELL = CELL_COLUMNS.names()
 
-# A call's name in a target list. IDs are unique only within a sample.
-EVENT_NAME = pl.concat_str("sample", "id", separator=":").alias("call")
+
+def with_cells(calls: pl.DataFrame, exact: bool = False) -> pl.DataFrame:
+    """Add CELL_COLUMNS to a table from `Source.read`.
+
+    Probabilities are rounded to whole log odds, which keeps the cells few and adds at most 2% to a variance. Lists of
+    the first format were drawn without that, and need `exact`.
+    """
+    if "accepted" not in calls:
+        kind = pl.col("call").str.replace_all("[0-9]+", "")
+        return calls.with_columns(accepted=None, kind=kind, size_bin=0, prior=None).cast(CELL_COLUMNS)
+    prior = pl.col("probability").fill_nan(None).round(4).clip(*PRIOR_RANGE)
+    return calls.with_columns(
+        kind=pl.col("type").cast(pl.String),
+        size_bin=pl.sum_horizontal(pl.col("size") >= edge for edge in SIZE_EDGES_BP),
+        prior=prior if exact else (1 / (1 + (1 / prior - 1).log().round().exp())).round(4),
+    ).cast(CELL_COLUMNS)
+
+
+def count_cells(calls: pl.DataFrame, *also_by: str) -> pl.DataFrame:
+    return calls.group_by(*CELL, *also_by).agg(count=pl.len().cast(pl.Int64))
+
+
+def add_counts(tables: Iterable[pl.DataFrame], *also_by: str) -> pl.DataFrame:
+    """The sum of one or more tables from `count_cells`, sorted. Few of them are in memory at once."""
+
+    def summed(parts: list[pl.DataFrame]) -> pl.DataFrame:
+        return pl.concat(parts).group_by(*CELL, *also_by).sum()
+
+    parts: list[pl.DataFrame] = []
+    for table in tables:
+        parts = [*parts, table] if len(parts) < 50 else [summed(parts), table]
+    return summed(parts).sort(*CELL, *also_by)
 
 
 @dataclass(frozen=True)
 class Candidates:
-    table: pl.DataFrame  # `call`, sorted; for fused events also SITE_COLUMNS, `accepted` and `probability`.
-    callers: tuple[str, ...]
-    made: sparse.csr_array  # Candidates by callers: 1 where the candidate is in the caller's own call set.
+    """Each array has an element, or a row, for each cell."""
 
-    def __len__(self) -> int:
-        return len(self.table)
+    cells: pl.DataFrame  # CELL_COLUMNS and `count`.
+    callers: tuple[str, ...]
+    made: sparse.csr_array  # Cells by callers: 1 where the calls are in the caller's own call set.
+
+    @classmethod
+    def of(cls, cells: pl.DataFrame, callers: Sequence[str] = ()) -> Self:
+        """`callers` adds any that have no call in these cells."""
+        lists = cells["callers"].cast(pl.String).replace("", None).str.split("\t").fill_null([])
+        names = lists.explode(empty_as_null=False)
+        callers = tuple(sorted({*callers, *names.unique()}))
+        if FUSION in callers and cells["accepted"].count():
+            raise InputError(f"a caller is named '{FUSION}', which is the name of the fused call set. Rename it.")
+        columns = names.cast(pl.Enum(callers)).to_physical().to_numpy().astype(np.int32)
+        bounds = np.r_[0, lists.list.len().cum_sum().to_numpy()].astype(np.int32)
+        made = sparse.csr_array((np.ones(len(columns), bool), columns, bounds), shape=(len(cells), len(callers)))
+        made.sum_duplicates()
+        return cls(cells, callers, made.astype(np.int8))
+
+    @cached_property
+    def counts(self) -> Ints:
+        return self.cells["count"].to_numpy()
+
+    @cached_property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """The number of each cell's first candidate."""
+        return np.cumsum(self.counts) - self.counts
 
     @property
     def fused(self) -> bool:
-        return "accepted" in self.table.columns
+        return self.cells["accepted"].count() > 0
 
     @property
     def set_names(self) -> tuple[str, ...]:
@@ -47,7 +114,11 @@ class Candidates:
     @cached_property
     def call_sets(self) -> sparse.csr_array:
         """Like `made`, with a column for each of `set_names`: everything whose accuracy is estimated."""
-        return self.made_with(self.table["accepted"].to_numpy()) if self.fused else self.made
+        return self.made_with(self.cells["accepted"].to_numpy()) if self.fused else self.made
+
+    @cached_property
+    def set_sizes(self) -> Floats:
+        return self.call_sets.T @ self.counts.astype(float)
 
     @cached_property
     def overlap(self) -> Ints:
@@ -61,23 +132,15 @@ class Candidates:
 
     @cached_property
     def kinds(self) -> Ints:
-        """A number from 0 for each SV type. In plain text, calls that differ only in their digits are of one kind."""
-        names = pl.col("type") if self.fused else pl.col("call").str.replace_all("[0-9]+", "")
-        return self._codes(names)
-
-    @cached_property
-    def samples(self) -> Ints:
-        return self._codes(pl.col("sample")) if self.fused else np.zeros(len(self), np.int64)
+        return self.cells["kind"].cast(pl.String).rank("dense").to_numpy().astype(np.int64) - 1
 
     @cached_property
     def size_bins(self) -> Ints:
-        sizes = self.table["size"].fill_null(0).to_numpy() if self.fused else np.zeros(len(self))
-        return np.searchsorted(SIZE_EDGES_BP, sizes, side="right")
+        return self.cells["size_bin"].to_numpy().astype(np.int64)
 
     @cached_property
-    def probabilities(self) -> Floats:
-        """The evidence model's; NaN where there is none."""
-        return self.table["probability"].to_numpy() if self.fused else np.full(len(self), np.nan)
+    def scored(self) -> Flags:
+        return self.cells["prior"].is_not_null().to_numpy()
 
     @cached_property
     def agreement(self) -> Floats:
@@ -85,65 +148,30 @@ class Candidates:
 
         A caller counts for more if others often confirm its calls. So does a specialist, which makes few.
         """
-        sizes = self.made.sum(0) + 2
-        confirmed = (self.made.T @ (self.overlap > 1).astype(float) + 1) / sizes
+        sizes = self.made.T @ self.counts + 2
+        confirmed = (self.made.T @ (self.counts * (self.overlap > 1)) + 1) / sizes
         selective = np.minimum(0.06 * (np.median(sizes) / sizes) ** 2, 1) if len(sizes) else sizes
         return np.minimum(1 - 0.97 * np.exp(self.made @ np.log1p(-0.5 * np.maximum(confirmed**2, selective))), 0.95)
 
     @cached_property
     def priors(self) -> Floats:
-        """The chance that each candidate is true, before any assay. Never certain, since no model is."""
-        return np.where(np.isnan(self.probabilities), self.agreement, self.probabilities).clip(0.002, 0.98)
+        """The probability that a call is true, before any assay."""
+        return np.where(self.scored, self.cells["prior"].to_numpy(), self.agreement).clip(*PRIOR_RANGE)
 
     @cached_property
-    def strata(self) -> Ints:
-        """A number for each stratum, rising by kind, then group, size and prior, so that neighbours are alike."""
-        agreement = np.zeros(self.groups.max() + 1)
-        agreement[self.groups] = self.agreement
-        group_ranks = np.argsort(np.argsort(agreement, kind="stable"))[self.groups]
-        cells = (self.kinds * len(agreement) + group_ranks) * (len(SIZE_EDGES_BP) + 1) + self.size_bins
-        return np.unique(cells + self.priors, return_inverse=True)[1]
+    def strata_order(self) -> Ints:
+        """The cells by kind, then group, size and prior, so that neighbours are alike."""
+        return np.lexsort((self.priors, self.size_bins, self.groups, self.agreement, self.kinds))
 
     def made_with(self, members: Flags) -> sparse.csr_array:
         """`made`, with one more call set."""
         return sparse.hstack([self.made, sparse.csr_array(members[:, None])], format="csr", dtype=self.made.dtype)
 
     def where(self, keep: Flags) -> "Candidates":
-        return self if keep.all() else Candidates(self.table.filter(keep), self.callers, self.made[keep])
+        return self if keep.all() else Candidates(self.cells.filter(keep), self.callers, self.made[keep])
 
-    def among(self, calls: pl.Series) -> Flags:
-        return self.table["call"].is_in(calls.implode()).to_numpy()
-
-    def fingerprint(self) -> str:
-        """Names this set of calls in stored target lists, so it must never change from one release to the next."""
-        columns = ["call", "chrom", "start", "end"] if self.fused else ["call"]
-        text = self.table.select(pl.concat_str(columns, separator="\t").str.join("\n")).item()
-        return f"{len(self)} calls {zlib.crc32(text.encode()):08x}"
-
-    def _codes(self, names: pl.Expr) -> Ints:
-        texts = self.table.select(names.cast(pl.String)).to_series()
-        return texts.cast(pl.Enum(texts.unique().sort())).to_physical().to_numpy().astype(np.int64)
-
-
-def as_candidates(calls: pl.DataFrame) -> Candidates:
-    """Index either kind of table. The order of its rows does not matter."""
-    if "pass_callers" in calls.columns:
-        table = calls.select(EVENT_NAME, *SITE_COLUMNS, "accepted", "probability", "pass_callers").sort("call")
-        if len(repeated := table.filter(pl.col("call").is_duplicated())):
-            raise InputError(f"two fused calls are named '{repeated['call'][0]}'. Each needs its own ID.")
-        called_by = table["pass_callers"].fill_null([])
-    else:
-        table = calls.group_by("call").agg(pass_callers="caller").sort("call")
-        called_by = table["pass_callers"]
-    names = called_by.explode(empty_as_null=False).cast(pl.Categorical)
-    callers = tuple(sorted(names.unique()))
-    if FUSION in callers and "accepted" in table.columns:
-        raise InputError(f"a caller is named '{FUSION}', which is the name of the fused call set. Rename it.")
-    columns = names.cast(pl.Enum(callers)).to_physical().to_numpy().astype(np.int32)
-    bounds = np.r_[0, called_by.list.len().cum_sum().to_numpy()].astype(np.int32)
-    made = sparse.csr_array((np.ones(len(columns), bool), columns, bounds), shape=(len(table), len(callers)))
-    made.sum_duplicates()
-    return Candidates(table.drop("pass_callers"), callers, made.astype(np.int8))
+    def cell_of(self, numbers: Ints) -> Ints:
+        return np.searchsorted(self.firsts, numbers, side="right") - 1
 
 
 def indicators(codes: Ints) -> sparse.csr_array:

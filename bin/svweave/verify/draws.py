@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from svweave.core.kernels.intervals import Ints
-from svweave.verify.candidates import Floats
+from svweave.verify.candidates import Candidates, Floats
 
 
 @dataclass(frozen=True)
 class Draw:
-    chosen: Ints  # Rows of the candidates.
-    selection_probabilities: Floats  # Of every candidate.
+    chosen: Ints  # Candidates, by number.
+    selection_probabilities: Floats  # Of a candidate in each cell.
 
 
 def allocate(total: int, weights: Floats, limits: Floats) -> Floats:
@@ -25,6 +25,14 @@ def allocate(total: int, weights: Floats, limits: Floats) -> Floats:
         if not overflowing.any():
             return np.where(full, limits, shares)
         full |= overflowing
+
+
+def pick(candidates: Candidates, cells: Ints, quota: int, rng: np.random.Generator) -> Ints:
+    """A simple random sample of the candidates in these cells."""
+    ends = np.cumsum(candidates.counts[cells])
+    ranks = rng.choice(ends[-1], quota, replace=False)
+    own = np.searchsorted(ends, ranks, side="right")
+    return candidates.firsts[cells[own]] + ends[own] - 1 - ranks
 
 
 def round_systematically(shares: Floats, rng: np.random.Generator) -> Ints:

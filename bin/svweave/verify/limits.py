@@ -1,16 +1,17 @@
 """Limits on what is verified. They define the population that the estimates speak of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
-import numpy as np
 import polars as pl
 
 from svweave.core.calls import TYPES
 from svweave.core.contig_names import aliases, respell
 from svweave.core.errors import InputError
 from svweave.core.matching import is_true
-from svweave.verify.candidates import Candidates, Flags
+from svweave.verify.source import Source
+
+MIN_INVERSION_BP = 64  # A shorter one has no room for a primer inside. Stored lists rely on this value.
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,11 @@ class Limits:
     max_size_bp: int | None = None
     samples: tuple[str, ...] = ()
     known: str | None = None  # The name of the known set, when only calls absent from it are wanted.
+    designable: bool = False  # Only calls that `primers` can try, and translocations only if `types` names them.
 
     def encode(self) -> str:
         return msgspec.json.encode(
-            {name: value for name, value in vars(self).items() if value not in (None, ())}
+            {name: value for name, value in vars(self).items() if value not in (None, ()) and value is not False}
         ).decode()
 
     @staticmethod
@@ -34,50 +36,42 @@ class Limits:
             raise InputError(f"the limits cell '{text}' is damaged ({error}). Restore it.") from None
 
 
-def within(candidates: Candidates, limits: Limits, known: pl.DataFrame | None) -> Flags:
-    """Which candidates meet the limits. `known` has a `call` column, or VARIANT_COLUMNS for fused events."""
-    keep = np.ones(len(candidates), bool)
-    if conditions := _conditions(candidates, limits):
-        keep &= candidates.table.select(pl.all_horizontal(conditions).fill_null(False)).to_series().to_numpy()
-    if limits.known is not None:
-        if known is None:
-            raise InputError(f"the targets are limited to calls absent from {limits.known}. Give that known set.")
-        by_position = candidates.fused and "chrom" in known.columns
-        keep &= ~(_is_known(candidates.table, known) if by_position else candidates.among(known["call"]))
-    return keep
-
-
-def _conditions(candidates: Candidates, limits: Limits) -> list[pl.Expr]:
-    conditions = []
-    if limits.min_size_bp is not None:
-        conditions.append(pl.col("size") >= limits.min_size_bp)
-    if limits.max_size_bp is not None:
-        conditions.append(pl.col("size") <= limits.max_size_bp)
-    if not candidates.fused and (conditions or limits.types or limits.samples):
+def check_limits(limits: Limits, source: Source) -> None:
+    if not source.fused and replace(limits, known=None) != Limits():
         raise InputError("plain text has no type, size or sample to limit by. Filter its lines, or use fused calls.")
-    if limits.types:
-        conditions.append(_one_of("type", limits.types, set(TYPES)))
-    if limits.samples:
-        conditions.append(_one_of("sample", limits.samples, set(candidates.table["sample"].unique())))
-    return conditions
+    for column, wanted, present in (("type", limits.types, TYPES), ("sample", limits.samples, source.samples)):
+        if absent := sorted(set(wanted) - set(present)):
+            raise InputError(f"there is no {column} '{absent[0]}'. Choose from {', '.join(sorted(present)[:20])}.")
 
 
-def _one_of(column: str, wanted: tuple[str, ...], present: set[str]) -> pl.Expr:
-    if absent := sorted(set(wanted) - present):
-        raise InputError(f"there is no {column} '{absent[0]}'. Choose from {', '.join(sorted(present)[:20])}.")
-    return pl.col(column).is_in(wanted)
-
-
-def _is_known(events: pl.DataFrame, known: pl.DataFrame) -> Flags:
-    """Which events match a known variant, by the rule for a true call."""
-    contigs = set(events["chrom"].unique())
-    if len(events) and len(known) and not aliases(known["chrom"].unique(), contigs):
+def check_contigs(contigs: set[str], known: pl.DataFrame | None) -> None:
+    if contigs and known is not None and len(known) and "chrom" in known and not aliases(set(known["chrom"]), contigs):
         raise InputError(
             f"the calls (on {min(contigs)}, for one) and the known set (on {known['chrom'][0]}) share no contig. "
             "Give a set made on the same reference."
         )
-    found = np.zeros(len(events), bool)
-    # One sample at a time, or a variant that many carry would crowd the known one out of the search's window.
-    for own in events.with_row_index("row").partition_by("sample"):
-        found[own["row"].to_numpy()] = is_true(own, respell(known, set(own["chrom"].unique())))
-    return found
+
+
+def within(calls: pl.DataFrame, limits: Limits, known: pl.DataFrame | None = None) -> pl.Expr:
+    """Which of one sample's calls meet the limits. `known` has a `call` column, or VARIANT_COLUMNS for fused events."""
+    kind, size = pl.col("type"), pl.col("size")
+    conditions = [pl.col("call").is_not_null()]
+    if limits.min_size_bp is not None:
+        conditions.append(size >= limits.min_size_bp)
+    if limits.max_size_bp is not None:
+        conditions.append(size <= limits.max_size_bp)
+    if limits.types:
+        conditions.append(kind.is_in(limits.types))
+    if limits.samples:
+        conditions.append(pl.col("sample").is_in(limits.samples))
+    if limits.designable:
+        conditions.append((kind != "INV") | (size >= MIN_INVERSION_BP))
+        conditions.append((kind != "TRA") | (pl.col("strands").is_not_null() if "TRA" in limits.types else False))
+    if limits.known is not None:
+        if known is None:
+            raise InputError(f"the targets are limited to calls absent from {limits.known}. Give it with --known.")
+        if "chrom" in calls and "chrom" in known:
+            conditions.append(pl.lit(pl.Series(~is_true(calls, respell(known, set(calls["chrom"].unique()))))))
+        else:
+            conditions.append(~pl.col("call").is_in(known["call"].implode()))
+    return pl.all_horizontal(conditions).fill_null(False)

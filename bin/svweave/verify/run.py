@@ -12,7 +12,7 @@ from svweave.callsets.samples import Inputs, load_samples
 from svweave.core.errors import InputError
 from svweave.core.progress import progress
 from svweave.core.workers import worker_count
-from svweave.fusion.folder import read_fused
+from svweave.io.guard import protect
 from svweave.io.output import write_table
 from svweave.io.reference import Reference
 from svweave.verify import estimation, planning, selection
@@ -20,8 +20,9 @@ from svweave.verify.assays import ASSAY_COLUMNS, design_assays, order_sheet
 from svweave.verify.genome import IndexedGenome, SnpFile, find_bwa_index
 from svweave.verify.limits import Limits
 from svweave.verify.plan_plot import check_plot_name, write_plan_plot
+from svweave.verify.source import Source, as_source
 from svweave.verify.targets import read_rounds, read_targets, write_targets
-from svweave.verify.valection_text import read_call_names, read_caller_calls, write_call_names
+from svweave.verify.valection_text import read_call_names, write_call_names
 
 logger = logging.getLogger(__name__)
 
@@ -39,12 +40,14 @@ def run_select(
     known: Path | None = None,
     exclude: Sequence[Path] = (),
     plain: bool = False,
+    all_calls: bool = False,
 ) -> pl.DataFrame:
     selection.check_strategy(strategy)
     kinds = tuple(sorted({name.strip().upper() for names in types for name in names.split(",")}))
-    limits = Limits(kinds, min_size, max_size, tuple(sorted(set(samples))), str(known.absolute()) if known else None)
+    known_name = str(known.absolute()) if known else None
+    limits = Limits(kinds, min_size, max_size, tuple(sorted(set(samples))), known_name, designable=not all_calls)
     earlier = read_rounds(exclude) if exclude else None
-    targets = selection.select(_read_input(source), budget, strategy, seed, limits, _read_known(known, source), earlier)
+    targets = selection.select(source, budget, strategy, seed, limits, _read_known(known, source), earlier)
     (write_call_names if plain else write_targets)(targets, out)
     shortfall = f", all there are for a budget of {budget}" if len(targets) < budget else ""
     logger.info(f"{out}: {len(targets)} targets{shortfall}.")
@@ -72,16 +75,14 @@ def run_primers(
     return assays
 
 
-def run_estimate(sheets: Sequence[Path], source: Path, out: Path, known: Path | None = None) -> pl.DataFrame:
+def run_estimate(sheets: Sequence[Path], source: Path | None, out: Path, known: Path | None = None) -> pl.DataFrame:
     targets = read_rounds(sheets)
     recorded = {Limits.decode(text).known for text in targets["limits"].drop_nulls().unique()} - {None}
     if known and not recorded:
         raise InputError(f"{sheets[0]}: its limits column names no known set. Restore it, or leave out --known.")
-    if recorded and not known and not (known := Path(min(map(str, recorded)))).exists():
-        raise InputError(
-            f"{sheets[0]}: drawn from calls absent from {known}, which is not there. Give it with --known."
-        )
-    estimates = estimation.estimate(_read_input(source), targets, _read_known(known, source))
+    if recorded and not known and Path(min(map(str, recorded))).exists():
+        protect([known := Path(min(map(str, recorded)))])
+    estimates = estimation.estimate(source, targets, _read_known(known, source) if source else None)
     write_table(estimates.table.with_columns(pl.col(pl.Float64).round(6)), out)
     logger.info("\n".join(estimates.notes))
     return estimates.table
@@ -102,7 +103,7 @@ def run_plan(
         check_plot_name(plot)
     if confident and not (truth and source.is_dir()):
         raise InputError(f"{confident}: --confident applies to the --truth of fused calls. Leave it out.")
-    calls = _read_input(source)
+    calls = as_source(source)
     labels = _read_truth(truth, confident, calls, source) if truth else None
     strategies, budgets = strategies or list(selection.STRATEGIES), budgets or planning.BUDGETS
     trials = planning.replay(calls, labels, strategies, budgets, replicates, seed)
@@ -113,21 +114,17 @@ def run_plan(
     return summary
 
 
-def _read_input(source: Path) -> pl.DataFrame:
-    return read_fused(source) if source.is_dir() else read_caller_calls(source)
-
-
 def _read_known(path: Path | None, source: Path) -> pl.DataFrame | None:
     if path is None or not source.is_dir():
         return read_call_names(path) if path else None
     return read_calls([read_records(path, sites_only=True)]).filter("passed", pl.col("dropped").is_null())
 
 
-def _read_truth(path: Path, confident: Path | None, calls: pl.DataFrame, source: Path) -> pl.DataFrame:
+def _read_truth(path: Path, confident: Path | None, calls: Source, source: Path) -> pl.DataFrame:
     if source.is_dir():
         labels = planning.label_events(calls, load_samples(path, Inputs.read(confident=confident)))
     else:
-        labels = calls.select("call", true=calls["call"].is_in(read_call_names(path)["call"].implode()))
+        labels = calls.read("").select("call", true=pl.col("call").is_in(read_call_names(path)["call"].implode()))
     if not labels["true"].any():
         raise InputError(f"{path}: none of the calls in {source} is true by it. Give the truth of those calls.")
     return labels

@@ -11,7 +11,7 @@ from svweave.io.output import write_table
 from svweave.io.tables import read_rows
 from svweave.verify.selection import STRATEGIES
 
-FORMAT = "sv-weave targets 1"
+FIRST_FORMAT, FORMAT = "sv-weave targets 1", "sv-weave targets 2"  # The second added `model` and `counts`.
 
 RESULT_WORDS: dict[str, bool | None] = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "positive", "pos", "confirmed", "validated"), True),
@@ -33,6 +33,9 @@ TARGET_COLUMNS = pl.Schema(
         "size": pl.Int64(),
         "accepted": pl.Boolean(),
         "probability": pl.Float64(),
+        "mate_chrom": pl.String(),
+        "mate_pos": pl.Int64(),
+        "strands": pl.String(),
         "callers": pl.String(),
         "selection_probability": pl.Float64(),
         "strategy": pl.String(),
@@ -40,13 +43,15 @@ TARGET_COLUMNS = pl.Schema(
         "round": pl.Int64(),
         "limits": pl.String(),
         "population": pl.String(),
+        "model": pl.String(),
         "format": pl.String(),
+        "counts": pl.String(),
     }
 )
 
 
 def write_targets(targets: pl.DataFrame, path: Path) -> None:
-    write_table(targets.with_columns(format=pl.lit(FORMAT)), path)
+    write_table(targets.select(pl.exclude("counts"), format=pl.lit(FORMAT), counts="counts"), path)
 
 
 def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl.DataFrame:
@@ -60,9 +65,9 @@ def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl
         schema=dict.fromkeys(TARGET_COLUMNS, pl.String),
     ).with_columns(line=pl.Series([row.line for row in rows], dtype=pl.Int64))
     word = pl.col("result").fill_null("").str.to_lowercase()
-    chance = _number("selection_probability")
+    chance, version = _number("selection_probability"), pl.col("format").str.to_lowercase()
     for column, valid, fix in (
-        ("format", pl.col("format").str.to_lowercase() == FORMAT, f"This release reads '{FORMAT}': upgrade sv-weave."),
+        ("format", version.is_in([FIRST_FORMAT, FORMAT]), f"This release reads up to '{FORMAT}': upgrade sv-weave."),
         ("call", pl.col("call").is_not_null(), "Restore it, or delete the row."),
         ("result", word.is_in(list(RESULT_WORDS)), "Write true, false or failed, or leave it empty."),
         ("selection_probability", _readable(chance.is_between(0, 1, "right"), "selection_probability"), "Restore it."),
@@ -73,11 +78,11 @@ def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl
             raise InputError(f"{path}, line {broken['line'][0]}: {column} is '{broken[column][0] or ''}'. {fix}")
     result = word.replace_strict(RESULT_WORDS, return_dtype=pl.Boolean)
     return text.with_columns(
-        *(_whole(name) for name in ("start", "end", "size", "round")),
+        *(_whole(name) for name in ("start", "end", "size", "mate_pos", "round")),
         chance,
         _number("probability"),
         result,
-        pl.col("strategy", "population").str.to_lowercase().str.replace_all(r"\s+", " "),
+        pl.col("strategy", "population", "model", "format").str.to_lowercase().str.replace_all(r"\s+", " "),
         pl.col("type").str.to_uppercase().cast(SvType, strict=False),
         pl.col("accepted").str.to_lowercase().replace_strict(RESULT_WORDS, default=None, return_dtype=pl.Boolean),
         place=pl.format("{}, line {}", pl.lit(str(path)), "line"),

@@ -15,15 +15,13 @@ from svweave.core.progress import progress
 from svweave.core.workers import in_threads, worker_count
 from svweave.fusion.evidence.model import EvidenceModel
 from svweave.fusion.evidence.recalibration import recalibrate
-from svweave.fusion.folder import read_fused, read_summaries
 from svweave.fusion.fusorsv import FusorsvModel, updating
 from svweave.fusion.fusorsv.model import combine
 from svweave.fusion.model_file import read_model, read_model_and_checksum, write_model
 from svweave.fusion.models import Model
 from svweave.io.sheet import SampleFiles, read_sheet
-from svweave.verify.candidates import as_candidates
 from svweave.verify.estimation import answers_of
-from svweave.verify.selection import locate, place
+from svweave.verify.source import SITE_COLUMNS, Calls, Source, as_source, not_found, place, rows_by_place, samples_of
 from svweave.verify.targets import read_rounds
 
 MAX_WEIGHT = 1_000_000
@@ -44,10 +42,10 @@ def run_update(
     fasta: Path | None = None,
     threads: int | None = None,
 ) -> Model:
-    if bool(results) != bool(calls):
-        raise InputError("--results and --calls go together: the lab's sheet, and the folder that it was drawn from.")
+    if calls and not results:
+        raise InputError("--calls only says what the lab's results are about. Add --results, or leave it out.")
     if bool(mix) == bool(results or sheet):
-        raise InputError("Say what to learn from: --results with --calls, or --sheet, or --mix alone.")
+        raise InputError("Say what to learn from: --results, or --sheet, or --mix alone.")
     if weight is not None and not 0 < weight <= MAX_WEIGHT:
         raise InputError(f"--weight is {weight:g}. Give a number above 0 and at most {MAX_WEIGHT:,}.")
     workers = worker_count(threads)
@@ -55,16 +53,14 @@ def run_update(
     old, checksum = read_model_and_checksum(model)
     inputs = Inputs.read(mask, confident, fasta)
     new: Model
-    if results and calls and not isinstance(old, FusorsvModel):
+    if results and not isinstance(old, FusorsvModel):
         if sheet or weight:
-            raise InputError(
-                "An evidence model is recalibrated from --results and --calls. Leave out --sheet and --weight."
-            )
-        new = _recalibrate(old, checksum, results, calls)
-    elif results and calls:
+            raise InputError("An evidence model is recalibrated from --results. Leave out --sheet and --weight.")
+        new = _recalibrate(old, _read_assays(results, calls, checksum))
+    elif results:
         if not sheet:
             raise InputError("A FusorSV model learns from the callers' own records. Add --sheet, as given to `fuse`.")
-        assayed = _with_samples(_read_assays(results, calls), sheet, rows, inputs, workers)
+        assayed = _with_samples(_read_assays(results, calls, None), sheet, rows, inputs, workers)
         new = updating.add_results(_fusorsv(old, model), assayed, weight or updating.ASSAY_WEIGHT)
     elif mix:
         new = combine([_fusorsv(old, model), _fusorsv(read_model(mix), mix)], [1, weight or 1])
@@ -75,29 +71,42 @@ def run_update(
     return new
 
 
-def assays_of(events: pl.DataFrame, targets: pl.DataFrame) -> pl.DataFrame:
+def assays_of(calls: Calls | None, targets: pl.DataFrame) -> pl.DataFrame:
     """The events whose result is true or false, with that `result`, and a `weight` that averages 1.
 
-    The weight undoes the unequal chances of being chosen. Translocations are left out, since no model scores them.
+    They are as `calls` has them, or without it as the list describes them. The weight undoes the unequal chances of
+    being chosen. Translocations are left out, since no model scores them.
     """
-    candidates = as_candidates(events)
-    answers = answers_of(targets.with_columns(row=locate(candidates, targets)).sort("row", "selection_probability"))
-    assays = candidates.table[answers["row"]]
-    if len(moved := answers.filter(_moved(answers, assays))):
-        raise InputError(
-            f"{place(moved)}the call '{moved['call'][0]}' lies elsewhere in the fused calls than in this row. "
-            "Give the folder that `select` drew from."
-        )
+    targets = _as_listed(targets) if calls is None else _as_fused(as_source(calls), targets)
+    answers = answers_of(targets.sort("row", "selection_probability"))
     inverse = 1 / answers["selection_probability"]
-    assays = assays.with_columns(answers["result"], weight=inverse.fill_null(inverse.median() or 1))
+    assays = answers.select(*SITE_COLUMNS, "result", weight=inverse.fill_null(inverse.median() or 1))
     if not len(assays := assays.filter(pl.col("type") != "TRA")):
         raise InputError(f"{place(answers)}only translocations have results, and no model scores those. Verify others.")
     return assays.with_columns(pl.col("weight") / pl.col("weight").mean())
 
 
-def _moved(answers: pl.DataFrame, assays: pl.DataFrame) -> pl.Series:
-    """Fusing again renumbers the calls. Both breakpoints must differ, as a spreadsheet may have spoilt one cell."""
-    return ((answers["start"] != assays["start"]) & (answers["end"] != assays["end"])).fill_null(False)
+def _as_listed(targets: pl.DataFrame) -> pl.DataFrame:
+    spoilt = pl.any_horizontal(pl.col("chrom", "start", "end", "type").is_null())
+    if len(broken := targets.filter(spoilt, pl.col("result").is_not_null())):
+        raise InputError(f"{place(broken)}cannot read this call's chrom, start, end and type. Add --calls.")
+    return targets.with_columns(samples_of(targets), row=pl.struct("call", "start", "end").rank("dense"))
+
+
+def _as_fused(source: Source, targets: pl.DataFrame) -> pl.DataFrame:
+    if not source.fused:
+        raise InputError("A model learns from fused calls. Give --calls a folder that `fuse` wrote.")
+    targets = targets.with_columns(samples_of(targets))
+
+    def find(name: str, calls: pl.DataFrame) -> pl.DataFrame:
+        rows = rows_by_place(calls, own := targets.filter(sample=name))
+        return own.with_columns(
+            *calls.select(pl.col(SITE_COLUMNS).gather(rows)), row=calls["call"].gather(rows)
+        ).drop_nulls("row")
+
+    if not (found := [own for own in source.map(find, set(targets["sample"])) if len(own)]):
+        raise not_found(targets, len(targets))
+    return pl.concat(found)
 
 
 def _fusorsv(model: Model, path: Path | None) -> FusorsvModel:
@@ -109,26 +118,29 @@ def _fusorsv(model: Model, path: Path | None) -> FusorsvModel:
     return model
 
 
-def _read_assays(results: Sequence[Path], folder: Path) -> pl.DataFrame:
-    targets = read_rounds(results)
-    assays = assays_of(read_fused(folder), targets)
+def _read_assays(results: Sequence[Path], folder: Path | None, checksum: str | None) -> pl.DataFrame:
+    """Given a model's `checksum`, the probabilities must be that model's: the folder's, or else the list's own."""
+    targets, source = read_rounds(results), as_source(folder) if folder else None
+    fused_by = {source.models.get(name) for name in set(samples_of(targets)) & set(source.samples)} if source else set()
+    if checksum and fused_by != {checksum}:
+        if set(targets["model"]) != {checksum}:
+            raise InputError(
+                f"{folder or results[0]}: these calls were fused with another model, or do not say which, so their "
+                "results say nothing of this one's probabilities. Fuse the samples with it, and give that as --calls."
+            )
+        source = None
+    assays = assays_of(source, targets)
     logger.info(f"{len(assays)} of {len(targets)} targets can be learned from; {assays['result'].sum()} are true.")
     return assays
 
 
-def _recalibrate(model: EvidenceModel, checksum: str, results: Sequence[Path], folder: Path) -> EvidenceModel:
-    for summary in read_summaries(folder):
-        if summary.get("model") != checksum:
-            raise InputError(
-                f"{folder}: sample '{summary.get('sample')}' was fused with another model, so its results say nothing "
-                "of this one's probabilities. Update the model that `fuse` was given, with the results of all rounds."
-            )
-    new = recalibrate(model, _read_assays(results, folder))
+def _recalibrate(model: EvidenceModel, assays: pl.DataFrame) -> EvidenceModel:
+    new = recalibrate(model, assays)
     for kind, part in new.types.items():
         before, after = model.types[kind].calibration, part.calibration
         even = np.interp(0.5, before.probabilities, after.probabilities)
         logger.info(
-            f"{kind}: PROB 0.5 becomes {even:.2f}; the threshold was {before.cutoff:.2f}, now {after.cutoff:.2f}."
+            f"{kind}: PROB 0.5 becomes {even:.2f}; the threshold was {before.threshold:.2f}, now {after.threshold:.2f}."
         )
     return new
 

@@ -8,28 +8,29 @@ from scipy import sparse
 
 from svweave.core.kernels.intervals import Ints
 from svweave.verify.candidates import Candidates, Flags, Floats, indicators
-from svweave.verify.draws import Draw, allocate, round_systematically
+from svweave.verify.draws import Draw, allocate, pick, round_systematically
 
 Strategy = Callable[[Candidates, int, np.random.Generator], Draw]
 
 
 def _random(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
-    return Draw(rng.choice(len(candidates), budget, replace=False), np.full(len(candidates), budget / len(candidates)))
+    probabilities = np.full(len(candidates.cells), budget / candidates.total)
+    return Draw(rng.choice(candidates.total, budget, replace=False), probabilities)
 
 
 def _by_overlap(power: int, candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
     """Each overlap level's share is proportional to a power of the level."""
-    levels, level_of, sizes = np.unique(_levels(candidates), return_inverse=True, return_counts=True)
-    shares = allocate(budget, levels.astype(float) ** power, sizes.astype(float))
-    members = np.split(np.argsort(level_of, kind="stable"), np.cumsum(sizes)[:-1])
+    levels, level_of = np.unique(_levels(candidates), return_inverse=True)
+    sizes = np.bincount(level_of, candidates.counts).astype(float)
+    shares = allocate(budget, levels.astype(float) ** power, sizes)
     quotas = round_systematically(shares, rng)
-    chosen = [rng.choice(rows, quota, replace=False) for rows, quota in zip(members, quotas, strict=True)]
+    chosen = [pick(candidates, np.flatnonzero(level_of == level), quota, rng) for level, quota in enumerate(quotas)]
     return Draw(np.concatenate(chosen), (shares / sizes)[level_of])
 
 
 def _equal_per_caller(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
     """Callers take turns, so none gains from coming first."""
-    urns = _Urns(_callers_of(candidates), rng)
+    urns = _Urns(candidates, _callers_of(candidates), rng)
     waiting = rng.permutation(len(urns.sizes)).tolist()
     while len(urns.chosen) < budget:
         waiting = [caller for caller in waiting if len(urns.chosen) < budget and urns.take(caller, 1)]
@@ -39,18 +40,18 @@ def _equal_per_caller(candidates: Candidates, budget: int, rng: np.random.Genera
 def _directed(candidates: Candidates, budget: int, rng: np.random.Generator) -> Draw:
     called_by = _callers_of(candidates)
     width = called_by.shape[1]
-    cell_of = np.repeat((width - _levels(candidates)) * width, np.diff(called_by.indptr)) + called_by.indices
-    cells, urn_of = np.unique(cell_of, return_inverse=True)
-    urns = _Urns(sparse.csr_array((called_by.data, urn_of.astype(np.int32), called_by.indptr)), rng)
-    order = np.lexsort((urns.sizes, cells // width))
-    rows = cells[order] // width
-    # Empty cells lead their row, so those after a cell are the rest of its row and all of the rows below.
+    entry_of = np.repeat((width - _levels(candidates)) * width, np.diff(called_by.indptr)) + called_by.indices
+    entries, urn_of = np.unique(entry_of, return_inverse=True)
+    urns = _Urns(candidates, sparse.csr_array((called_by.data, urn_of.astype(np.int32), called_by.indptr)), rng)
+    order = np.lexsort((urns.sizes, entries // width))
+    rows = entries[order] // width
+    # Empty entries lead their row, so those after one are the rest of its row and all of the rows below.
     unvisited = np.searchsorted(rows, rows, side="right") - np.arange(len(rows)) + (width - 1 - rows) * width
     while (spent := len(urns.chosen)) < budget:
         for urn, count in zip(order.tolist(), unvisited.tolist(), strict=True):
             urns.take(urn, (budget - len(urns.chosen)) // count)
         if len(urns.chosen) == spent:
-            # The paper's rule stalls when every share rounds to 0. From here on, only cells with calls left count.
+            # The paper's rule stalls when every share rounds to 0. From here on, only entries with calls left count.
             order = order[urns.scanned[order] < urns.sizes[order]]
             unvisited = np.arange(len(order), 0, -1)
     return urns.draw()
@@ -67,9 +68,9 @@ STRATEGIES: dict[str, Strategy] = {
 
 
 def valection_scores(candidates: Candidates, rows: Ints, results: Flags) -> dict[str, Floats]:
-    """The paper's default and weighted figures for each call set, from verified `rows`. NaN where it has none."""
+    """The paper's two figures for each call set, from verified calls in the cells `rows`. NaN where it has none."""
     levels = indicators(_levels(candidates))
-    called = (candidates.call_sets.T @ levels).toarray()
+    called = ((candidates.call_sets.T * candidates.counts) @ levels).toarray()
     verified, true = ((candidates.call_sets[part].T @ levels[part]).toarray() for part in (rows, rows[results]))
     with np.errstate(invalid="ignore"):
         precision = true.sum(1) / verified.sum(1)
@@ -101,10 +102,14 @@ def _levels(candidates: Candidates) -> Ints:
 class _Urns:
     """Overlapping groups of calls, each read in its own random order. A call taken from one is closed to the rest."""
 
-    def __init__(self, members: sparse.csr_array, rng: np.random.Generator) -> None:
-        self._members = members.tocsc()
-        self._rng = rng
-        self.sizes = np.diff(self._members.indptr)
+    def __init__(self, candidates: Candidates, members: sparse.csr_array, rng: np.random.Generator) -> None:
+        self._members, self._rng = members.tocsc(), rng
+        cells = self._members.indices
+        # The urns' calls are laid end to end. Each run of them is one cell's.
+        self._bounds = np.r_[0, np.cumsum(candidates.counts[cells])]
+        self._firsts, self._starts = candidates.firsts[cells], self._bounds[self._members.indptr]
+        self._swapped: dict[int, int] = {}
+        self.sizes = np.diff(self._starts)
         self.scanned = np.zeros_like(self.sizes)
         self.chosen: set[int] = set()
 
@@ -113,12 +118,11 @@ class _Urns:
         before = len(self.chosen)
         while len(self.chosen) < before + count and self.scanned[urn] < self.sizes[urn]:
             # One step of a Fisher-Yates shuffle, so that the cost follows the budget and not the calls.
-            unread = self._members.indices[
-                self._members.indptr[urn] + self.scanned[urn] : self._members.indptr[urn + 1]
-            ]
-            pick = self._rng.integers(len(unread))
-            self.chosen.add(int(unread[pick]))
-            unread[0], unread[pick] = unread[pick], unread[0]
+            first = self._starts[urn] + self.scanned[urn]
+            slot = self._rng.integers(first, self._starts[urn + 1])
+            picked, self._swapped[slot] = self._swapped.get(slot, slot), self._swapped.get(first, first)
+            run = self._bounds.searchsorted(picked, side="right") - 1
+            self.chosen.add(int(self._firsts[run] + picked - self._bounds[run]))
             self.scanned[urn] += 1
         return len(self.chosen) - before
 

@@ -24,14 +24,14 @@ NEWTON_STEPS, NEWTON_TOLERANCE = 30, 0.02
 
 @dataclass(frozen=True)
 class Fit:
-    logits: Floats  # Of every candidate.
+    logits: Floats  # Of every cell.
     covariance: Floats  # Of the terms' effects.
 
 
 class WorkingModel:
     """The candidates' priors, with effects of call sets, their combinations, overlap, type and size."""
 
-    def __init__(self, candidates: Candidates) -> None:
+    def __init__(self, candidates: Candidates, max_terms: int = MAX_TERMS) -> None:
         self._offsets = np.log(candidates.priors / (1 - candidates.priors))
         kinds, sizes, groups = candidates.kinds, candidates.size_bins, candidates.groups
         details = [indicators(candidates.overlap)]
@@ -41,21 +41,24 @@ class WorkingModel:
             details += [_crossed(kinds, sizes), _crossed(groups, sizes)]
         blocks = [candidates.call_sets, indicators(groups), *(DETAIL_SHRINK * detail for detail in details)]
         effects = sparse.hstack(blocks, format="csr")
-        kept = np.argsort(-np.bincount(effects.indices), kind="stable")[:MAX_TERMS]
-        shrink = sparse.diags_array(np.where(np.isnan(candidates.probabilities), 1, SCORED_SHRINK))
-        common = sparse.csr_array(np.c_[np.ones(len(candidates)), self._offsets])
+        kept = np.argsort(
+            -np.bincount(effects.indices, np.repeat(candidates.counts, np.diff(effects.indptr))), kind="stable"
+        )[:max_terms]
+        shrink = sparse.diags_array(np.where(candidates.scored, SCORED_SHRINK, 1.0))
+        common = sparse.csr_array(np.c_[np.ones(len(kinds)), self._offsets])
         self.terms = sparse.hstack([common, shrink @ effects[:, kept]], format="csr")
 
     def fit(self, rows: Ints, results: Flags) -> Fit:
-        terms = self.terms[rows]
+        cells, cell_of = np.unique(rows, return_inverse=True)
+        terms, assays, true = self.terms[cells], np.bincount(cell_of), np.bincount(cell_of, results)
         seen = np.union1d(range(len(COMMON_SPREADS)), terms.indices)
-        effects, covariance, prior_variance = _fit_ridge(terms[:, seen], self._offsets[rows], results)
+        effects, covariance, prior_variance = _fit_ridge(terms[:, seen].toarray(), self._offsets[cells], assays, true)
         all_effects, all_covariance = np.zeros(terms.shape[1]), prior_variance * np.eye(terms.shape[1])
         all_effects[seen], all_covariance[np.ix_(seen, seen)] = effects, covariance
         return Fit(self._offsets + self.terms @ all_effects, all_covariance)
 
 
-def _fit_ridge(terms: sparse.csr_array, offsets: Floats, results: Flags) -> tuple[Floats, Floats, float]:
+def _fit_ridge(terms: Floats, offsets: Floats, assays: Ints, true: Ints) -> tuple[Floats, Floats, float]:
     """Effects, their covariance and their prior variance, by Newton's method with MacKay's update of the prior."""
     free = slice(len(COMMON_SPREADS), None)
     prior_variance = EFFECT_SPREAD**2
@@ -64,12 +67,13 @@ def _fit_ridge(terms: sparse.csr_array, offsets: Floats, results: Flags) -> tupl
 
     def loss(effects: Floats) -> float:
         logits = offsets + terms @ effects
-        return (np.logaddexp(0, logits) - results * logits).sum() + penalties @ effects**2 / 2
+        return assays @ np.logaddexp(0, logits) - true @ logits + penalties @ effects**2 / 2
 
     for steps_taken in range(NEWTON_STEPS):
         fitted = expit(offsets + terms @ effects)
-        covariance = np.linalg.inv(((terms.T * (fitted * (1 - fitted))) @ terms).toarray() + np.diag(penalties))
-        step = covariance @ (terms.T @ (results - fitted) - penalties * effects)
+        scaled = terms * np.sqrt(assays * fitted * (1 - fitted))[:, None]
+        covariance = np.linalg.inv(scaled.T @ scaled + np.diag(penalties))
+        step = covariance @ (terms.T @ (true - assays * fitted) - penalties * effects)
         if np.abs(step).max() < NEWTON_TOLERANCE:
             break
         while loss(effects + step) > loss(effects):
