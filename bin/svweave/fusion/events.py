@@ -13,6 +13,9 @@ from svweave.fusion.table import EVENT_COLUMNS, Fusion
 
 # With no truth to learn from, a call is accepted when this many callers pass it (or all of them, if fewer ran).
 UNSCORED_VOTES = 2
+# For new evidence about an event that a rule, a vote or FusorSV accepted.
+UNSCORED_PRIOR, DEFAULT_THRESHOLD = 0.95, 0.3
+MAX_PRIOR = 0.995  # No evidence could move a probability of 1.
 SITE_COLUMNS = ("chrom", "start", "end", "type", "mate_chrom", "mate_pos", "strands")
 
 
@@ -54,7 +57,7 @@ def caller_masks(event_count: int, members: pl.DataFrame, sample: Sample) -> tup
     return everyone, passing
 
 
-def select_events(fusion: Fusion, *conditions: pl.Expr) -> pl.DataFrame:
+def select_events(fusion: Fusion, *conditions: pl.Expr | str) -> pl.DataFrame:
     """The events that meet the conditions, each with its number in `event`."""
     return fusion.sites.with_columns(event=pl.int_range(pl.len())).filter(*conditions)
 
@@ -65,6 +68,20 @@ def member_calls(fusion: Fusion, sample: Sample, events: pl.Series, *columns: st
     wanted[events.to_numpy()] = True
     members = fusion.members.filter(wanted[fusion.members["event"].to_numpy()])
     return members.hstack(sample.calls.select(columns)[members["call"]])
+
+
+def weigh_evidence(fusion: Fusion, events: pl.DataFrame, rule: str, reason: str) -> Fusion:
+    """Add the negative `log_odds` of each of the events to its own, and reject it if it falls below its threshold."""
+
+    def updated(prior: pl.Expr) -> pl.Expr:
+        prior = prior.clip(upper_bound=MAX_PRIOR)
+        return prior / (prior + (1 - prior) * (-pl.col("log_odds")).exp())
+
+    by_model = pl.col("rule").is_null() & pl.col("probability").is_not_null()
+    prior = pl.when(by_model).then("probability").otherwise(UNSCORED_PRIOR)
+    rejected = events.filter("accepted", updated(prior) < pl.col("threshold").fill_null(DEFAULT_THRESHOLD))
+    fusion = fusion.updated(events.select("event", probability=updated(pl.col("probability"))))
+    return fusion.updated(rejected.select("event", accepted=False, filter=pl.lit(reason), rule=pl.lit(rule)))
 
 
 def _translocations(calls: pl.DataFrame, first_event: int) -> tuple[pl.DataFrame, pl.DataFrame]:

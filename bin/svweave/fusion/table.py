@@ -48,8 +48,8 @@ RULES = {
     "depth": "a large deletion or duplication is judged by read depth",
     "inversion": "an inversion is judged by its two junctions",
     "translocation": "a translocation is judged by its two junctions",
-    "catalog": "the catalogue genotypes changed the decision",
-    "reads": "the sample's reads changed the decision",
+    "catalog": "the sample's genotypes at the catalogue's sites decide",
+    "reads": "the sample's reads contradict the call",
 }
 
 

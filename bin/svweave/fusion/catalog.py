@@ -1,0 +1,94 @@
+"""Weigh the genotypes of a catalogue (the output of `sv-weave genotype`) against the other callers' events.
+
+No model is trained on the catalogue: its genotypes already are likelihoods, which update the model's probabilities.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from svweave.core.calls import Sample
+from svweave.core.matching import MATCH_OVERLAP, cross_pairs
+from svweave.fusion.events import caller_masks, select_events, weigh_evidence
+from svweave.fusion.table import EVENT_COLUMNS, Fusion
+
+CATALOG = "catalog"
+VARIANT = ("chrom", "start", "end", "type", "size", "mate_chrom", "mate_pos", "strands", "sequence", "genotype")
+MAX_PROBABILITY = 0.95  # However clear the reads are, the sample's allele may only resemble the catalogue's.
+SURE_PROBABILITY = 0.9
+MAX_COVERAGE = 0.8
+SAME_ALLELE_OVERLAP, SAME_ALLELE_BP = 0.9, 20
+ABSENT_LOG_ODDS = -2.0
+
+
+def without_catalog(sample: Sample) -> Sample:
+    if CATALOG not in sample.callers:
+        return sample
+    other = (sample.calls["caller"] != CATALOG).to_numpy()
+    rows = pl.Series("call", np.cumsum(other) - 1, pl.Int64)
+    fields = {name: table.with_columns(rows[table["call"]]) for name, table in sample.fields.items() if name != CATALOG}
+    callers = tuple(name for name in sample.callers if name != CATALOG)
+    return replace(sample, callers=callers, calls=sample.calls.filter(other), fields=fields)
+
+
+def add_catalog(fusion: Fusion, sample: Sample) -> Fusion:
+    """Add an event for each allele that the sample carries to the fusion of `without_catalog(sample)`."""
+    if CATALOG not in sample.callers:
+        return fusion
+    calls = sample.calls.with_columns(call=pl.int_range(pl.len()))
+    alleles = calls.filter(pl.col("genotype").is_not_null(), caller=CATALOG)
+    carried = alleles.filter("passed")
+    matches = _matches(fusion.sites, carried)
+    fusion = _doubt_unmatched(fusion, matches, alleles.filter(pl.col("genotype").is_in(["0/0", "0"])))
+
+    first = len(fusion.sites)
+    members = pl.concat(
+        [
+            fusion.members.with_columns(calls.filter(pl.col("caller") != CATALOG)["call"][fusion.members["call"]]),
+            carried.select(event=first + pl.int_range(pl.len()), call="call"),
+        ]
+    )
+    sites = pl.concat([fusion.sites, _events_of(carried, matches, fusion.sites)], how="diagonal_relaxed")
+    everyone, passing = caller_masks(len(sites), members, sample)
+    whole = Fusion(sample.callers, sites.with_columns(callers=everyone, pass_callers=passing), members)
+    return whole.merged(matches["event"], first + matches["allele"])
+
+
+def _matches(sites: pl.DataFrame, alleles: pl.DataFrame) -> pl.DataFrame:
+    """Each `event` that is one of the alleles, with the row of the closest in `allele`."""
+    pairs = cross_pairs(sites, alleles, MATCH_OVERLAP)
+    found = pl.DataFrame({"event": pairs.first, "allele": pairs.second, "overlap": pairs.overlap, "bp": pairs.distance})
+    return found.sort(-pl.col("overlap"), "bp", "allele").unique("event", keep="first", maintain_order=True)
+
+
+def _events_of(carried: pl.DataFrame, matches: pl.DataFrame, sites: pl.DataFrame) -> pl.DataFrame:
+    """The alleles as accepted events. One is false only if both its genotype and the callers' event are."""
+    found = matches.hstack(sites.select("probability", "copy_number")[matches["event"]])
+    found = found.group_by("allele").agg(pl.col("probability", "copy_number").max())
+    table = carried.with_columns(allele=pl.int_range(pl.len())).join(found, "allele", "left", maintain_order="left")
+    wrong = (10 ** (-pl.col("qual").fill_null(99) / 10)).clip(1 - MAX_PROBABILITY, 0.5)
+    return table.select(
+        *VARIANT,
+        "genotype_quality",
+        accepted=True,
+        probability=1 - wrong * (1 - pl.col("probability").fill_null(0)),
+        rule=pl.lit(CATALOG),
+        copy_number=pl.coalesce("copy_number", pl.col("total_copy_number").round()),
+    ).cast({name: EVENT_COLUMNS[name] for name in ("genotype_quality", "copy_number")})
+
+
+def _doubt_unmatched(fusion: Fusion, matches: pl.DataFrame, absent: pl.DataFrame) -> Fusion:
+    """Lower the odds of the events that match no carried allele.
+
+    If the catalogue holds a fraction c of the true variants, only 1 - c of them go unmatched, but nearly every false
+    call does. c is measured on the events that the model is sure of, so a small catalogue changes little.
+    """
+    events = select_events(fusion, pl.col("type") != "TRA", pl.col("rule").is_null())
+    matched, sure = pl.col("event").is_in(matches["event"].implode()), pl.col("probability") >= SURE_PROBABILITY
+    coverage = ((matched & sure).sum() / (sure.sum() + 1)).clip(upper_bound=MAX_COVERAGE)
+    events = events.with_columns(log_odds=(1 - coverage).log()).filter(~matched)
+    pairs = cross_pairs(events, absent, SAME_ALLELE_OVERLAP)
+    refuted = np.bincount(pairs.first[pairs.distance <= SAME_ALLELE_BP], minlength=len(events)) > 0
+    events = events.with_columns(pl.col("log_odds") + ABSENT_LOG_ODDS * pl.Series(refuted).cast(pl.Float64))
+    return weigh_evidence(fusion, events, CATALOG, "CatalogContradicts")
