@@ -20,7 +20,7 @@ from svweave.callsets.samples import Fields, Inputs, load_file, load_sample
 from svweave.cohort.annotation import run_annotate
 from svweave.cohort.run import run_add_genotypes, run_cohort, run_cohort_join, run_liftover
 from svweave.cohort.table import site_table
-from svweave.core.calls import CALL_COLUMNS, Sample
+from svweave.core.calls import CALL_COLUMNS, MEASURE_COLUMNS, Sample
 from svweave.core.contig_names import agree_on_contigs, used_contigs
 from svweave.core.errors import InputError
 from svweave.core.workers import worker_count
@@ -237,6 +237,7 @@ def _flatten(sample: Sample) -> pl.DataFrame:
 def _unflatten(frame: pd.DataFrame) -> Iterator[Sample]:
     """A caller with no row for a sample did not run on it."""
     numeric = [name for name in frame.select_dtypes("float32") if name not in CALL_COLUMNS]
+    frame = frame.assign(**{name: None for name in MEASURE_COLUMNS if name not in frame})
     table = _to_polars(frame, {"sample": pl.String(), **CALL_COLUMNS, **dict.fromkeys(numeric, pl.Float32())})
     for (name,), rows in table.sort("sample").group_by("sample", maintain_order=True):
         contigs = agree_on_contigs([(Path(), frame.attrs.get("contigs", {}))], used_contigs(rows))

@@ -119,6 +119,10 @@ def fuse_sample(
     loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(model, files.callers))
     sample = replace(loaded.sample, pars=pars)
     fusion = models.fuse(sample, model)
+    if files.bam and inputs.reference:
+        from svweave.fusion.read_evidence import add_read_evidence  # Slow to import, and only for samples with reads.
+
+        fusion = add_read_evidence(fusion, sample, files.bam, inputs.reference, threads)
     return loaded, fusion
 
 
