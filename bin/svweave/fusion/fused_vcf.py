@@ -25,7 +25,7 @@ BORDERLINE_PROBABILITY = 0.1
 # Rejected events that a user may still want to look at.
 IS_BORDERLINE = (
     (pl.col("probability") >= BORDERLINE_PROBABILITY)
-    | pl.col("rule").is_not_null()
+    | (pl.col("rule").is_not_null() & (pl.col("type") != "TRA"))
     | (pl.col("probability").is_null() & (pl.col("pass_callers").list.len() > 1))
 )
 PARTIAL_LINE = "##candidates=accepted and borderline"
