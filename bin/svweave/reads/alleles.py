@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svweave.reads.regions import Floats
+from svweave.reads.regions import Floats, Ints
+
+INBREEDING = 0.05  # The excess of homozygotes over Hardy-Weinberg proportions.
+MIN_LOG_LIKELIHOOD_RANGE = 1.0  # With less between the best genotype and the worst, the reads cannot say.
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,10 @@ class Allele:
     frequency: float | None
     carriers: bytes | None  # A byte of 0 or 1 for each haplotype of a phased panel.
 
+    def prior_frequency(self, alleles_at_locus: int = 1) -> float:
+        """Kept from 0 and 1, so that good reads outweigh it. If unknown, it equals the reference's and its rivals'."""
+        return 1 / (alleles_at_locus + 1) if self.frequency is None else min(max(self.frequency, 0.005), 0.95)
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -37,7 +44,21 @@ class Evidence:
     ref_reads: int
     alt_reads: int
     depth: float
+    is_informative: bool
     depth_ratio: float | None = None
+
+
+def genotype_log_priors(frequencies: Floats, genotypes: Ints) -> Floats:
+    """For rows of one or two indices into the haplotypes' `frequencies`."""
+    first, second = frequencies[genotypes[:, 0]], frequencies[genotypes[:, -1]]
+    if genotypes.shape[1] == 1:
+        return np.log(first)
+    at_random = (1 - INBREEDING) * first * second
+    return np.log(np.where(genotypes[:, 0] == genotypes[:, 1], at_random + INBREEDING * first, 2 * at_random))
+
+
+def is_informative(log_likelihoods: Floats) -> bool:
+    return bool(np.ptp(log_likelihoods) >= MIN_LOG_LIKELIHOOD_RANGE)
 
 
 def normalized(log_weights: Floats) -> Floats:

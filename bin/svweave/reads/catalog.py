@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from os.path import commonprefix
@@ -13,22 +13,22 @@ import polars as pl
 
 from svweave.callsets.call_files import read_calls
 from svweave.callsets.fields import info_text, number
-from svweave.callsets.records import read_records
+from svweave.callsets.records import parse_records
+from svweave.callsets.vcf_text import vcf_chunks
 from svweave.core.calls import VARIANT_COLUMNS
 from svweave.core.contig_names import Contigs, agree_on_contigs, aliases, respell, used_contigs
 from svweave.core.errors import InputError
-from svweave.io.compressed import read_bytes
 from svweave.io.reference import Reference
-from svweave.reads.loci import DEFAULT_FREQUENCY
 
 logger = logging.getLogger(__name__)
 
+MAX_RECORDS = 2_000_000
 MIN_ALLELE_BP = 20
 CHECKED_SITES, CHECKED_BP = 1000, 20
 MIN_CHECKED_BP = 10
 MAX_MISMATCHED = 0.3
-# A frequency that is counted among few haplotypes is drawn towards the default, as if by this many more.
-PRIOR_HAPLOTYPES = 1
+# A frequency that is counted among few haplotypes is drawn towards a typical one, as if by one more haplotype.
+TYPICAL_FREQUENCY = 0.3
 SAMPLE_GENOTYPE = re.compile(rb"\t([^\t:\r\n]*)")
 PANEL_COLUMNS = {"line": pl.UInt32, "allele": pl.UInt32, "copies": pl.Int64, "called": pl.Int64, "carriers": pl.Binary}
 
@@ -42,8 +42,8 @@ class Catalog:
 
 
 def read_catalog(path: Path, reference: Reference) -> Catalog:
-    records = read_records(path, sites_only=True)
-    panel = _read_panel(read_bytes(path).split(b"\n"))
+    sites, panel = _sites_and_panel(path)
+    records = parse_records(path, sites, sites_only=True)
     written = records.table.select(
         "line", "allele", "ref", "alt", pos=pl.col("pos").cast(pl.Float64, strict=False).cast(pl.Int64, strict=False)
     )
@@ -63,7 +63,7 @@ def read_catalog(path: Path, reference: Reference) -> Catalog:
         return number(info_text(key), pl.col("allele").cast(pl.Int64) - 1)
 
     def counted(copies: pl.Expr, called: pl.Expr) -> pl.Expr:
-        return pl.when(called > 0).then((copies + DEFAULT_FREQUENCY * PRIOR_HAPLOTYPES) / (called + PRIOR_HAPLOTYPES))
+        return pl.when(called > 0).then((copies + TYPICAL_FREQUENCY) / (called + 1))
 
     length = pl.max_horizontal(pl.col("end") - pl.col("start"), "size")
     is_usable = pl.col("dropped").is_null() & ~length.is_between(1, MIN_ALLELE_BP - 1).fill_null(False)
@@ -98,29 +98,45 @@ def _trimmed(pos: int, ref: str, alt: str) -> tuple[int, int, str]:
     return pos - 1 + head, pos - 1 + len(ref) - tail, alt[head : len(alt) - tail]
 
 
-def _read_panel(lines: Iterable[bytes]) -> pl.DataFrame:
-    """For each allele of each record with genotypes: its copies, the called haplotypes and, if phased, its carriers."""
-    rows, samples = [], 0
-    for line_number, line in enumerate(lines, 1):
+def _sites_and_panel(path: Path) -> tuple[bytes, pl.DataFrame]:
+    """The text without its sample columns, which may be too many to hold, and PANEL_COLUMNS from those."""
+    sites, rows, samples = [], [], 0
+    for line_number, line in enumerate(_lines(path), 1):
         fields = line.split(b"\t", 8)
+        sites.append(b"\t".join(fields[:8]))
         if line.startswith(b"#CHROM"):
             samples = line.rstrip().count(b"\t") - 8
-        if (
-            len(fields) < 9
-            or not fields[8].startswith(b"GT")
-            or (b"|" not in fields[8] and b";AF=" in b";" + fields[7])
-        ):
-            continue
-        genotypes = SAMPLE_GENOTYPE.findall(fields[8])[:samples]
-        first, second, unphased = np.frombuffer(b"".join(map(_coded, genotypes)), np.int16).reshape(-1, 3).T
-        haplotypes, is_phased = np.concatenate([first, second]), len(genotypes) == samples and not unphased.any()
-        called = np.count_nonzero(haplotypes >= 0)
-        for allele in range(1, fields[4].count(b",") + 2):
-            carried = haplotypes == allele
-            rows.append(
-                (line_number, allele, np.count_nonzero(carried), called, carried.tobytes() if is_phased else None)
-            )
-    return pl.DataFrame(rows, PANEL_COLUMNS, orient="row")
+        elif samples > 0 and len(fields) >= 8 and not line.startswith(b"#") and line.strip():
+            if line.count(b"\t") < samples + 8:
+                raise InputError(
+                    f"{path}, line {line_number}: the record lacks some of the header's samples. The file may be "
+                    "truncated. Copy or make it again."
+                )
+            has_frequency = b";AF=" in b";" + fields[7]
+            if fields[8].startswith(b"GT") and (b"|" in fields[8] or not has_frequency):
+                counted = _count_alleles(SAMPLE_GENOTYPE.findall(fields[8])[:samples], fields[4].count(b",") + 1)
+                rows += [(line_number, *row) for row in counted]
+        if len(sites) > MAX_RECORDS:
+            raise InputError(f"{path}: over the limit of {MAX_RECORDS:,} records. Keep only structural variants.")
+    return b"\n".join(sites), pl.DataFrame(rows, PANEL_COLUMNS, orient="row")
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    unfinished = b""
+    for chunk in vcf_chunks(path):
+        *lines, unfinished = (unfinished + chunk).split(b"\n")
+        yield from lines
+    yield unfinished
+
+
+def _count_alleles(genotypes: list[bytes], alleles: int) -> Iterator[tuple[int, int, int, bytes | None]]:
+    """Each ALT allele's number, its copies, the called haplotypes and, if the record is phased, its carriers."""
+    first, second, unphased = np.frombuffer(b"".join(map(_coded, genotypes)), np.int16).reshape(-1, 3).T
+    haplotypes = np.concatenate([first, second])
+    called, is_phased = int(np.count_nonzero(haplotypes >= 0)), not unphased.any()
+    for allele in range(1, alleles + 1):
+        carried = haplotypes == allele
+        yield allele, int(np.count_nonzero(carried)), called, carried.tobytes() if is_phased else None
 
 
 @cache

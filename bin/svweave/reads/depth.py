@@ -9,7 +9,7 @@ from svweave.reads.library import Library
 from svweave.reads.regions import Floats, Regions
 
 MIN_SIZE_BP = 300
-WINDOW_BP = 1000
+FLANK_BP, WINDOW_BP = 500, 1000
 MAX_WINDOWS = 6
 MIN_EXPECTED_READS = 5
 # Depth is heavy-tailed, because of repeats and other variants: Student's t with this many degrees of freedom.
@@ -39,13 +39,13 @@ def measure_depth(regions: Regions, library: Library, allele: Allele) -> Depth |
     size = allele.end - allele.start
     if allele.type not in ("DEL", "DUP") or size < MIN_SIZE_BP:
         return None
-    margin = min(size // 10, WINDOW_BP)  # Breakpoints may be imprecise.
-    before, after = allele.start - margin, allele.end + margin
+    margin = 0 if allele.exact else min(size // 10, WINDOW_BP)
     flanks = [
-        _window(regions, library, allele, *span) for span in ((before - WINDOW_BP, before), (after, after + WINDOW_BP))
+        _window(regions, library, allele, start, start + FLANK_BP)
+        for start in (allele.start - margin - FLANK_BP, allele.end + margin)
     ]
-    observed, expected, _ = np.sum(flanks, axis=0)
-    if observed < MIN_EXPECTED_READS:
+    observed, expected, _ = np.transpose(flanks)
+    if observed.sum() < MIN_EXPECTED_READS:
         return None
     scale = library.local_scale(observed, expected)
     count = min(size // WINDOW_BP + 1, MAX_WINDOWS)
@@ -61,7 +61,7 @@ def measure_depth(regions: Regions, library: Library, allele: Allele) -> Depth |
 
 def _window(regions: Regions, library: Library, allele: Allele, start: int, end: int) -> tuple[int, float, int]:
     """Reads seen, reads expected, and confidently mapped reads."""
-    reads = regions.reads(allele.chrom, start, end)
+    reads = regions.reads_covering(allele.chrom, start, end)
     inside = reads.mapped & (reads.middle >= start) & (reads.middle < end)
     expected = library.expected_reads(regions.bases(allele.chrom, start, end)).sum() * allele.ploidy
     return int(inside.sum()), expected, int((inside & reads.confident).sum())

@@ -41,8 +41,8 @@ GENOTYPE_COLUMNS = pl.Schema(
 GENOTYPE_NAMES = {1: ("0", "1"), 2: ("0/0", "0/1", "1/1")}
 PHRED = 10 / math.log(10)
 MAX_GQ, MAX_PHRED = 99, 999
-MIN_LOG_LIKELIHOOD_RANGE = 1.0  # With less between the best genotype and the worst, the reads cannot say.
 MIN_BATCHES_PER_WORKER = 2
+MAX_READ_BP = 600
 
 
 def genotype_variants(
@@ -122,6 +122,8 @@ def _library(files: SampleFiles, alleles: list[Allele]) -> Library | None:
         library = estimate_library(regions, sites, ploidy)
     if library is None:
         logger.warning(f"{files.alignments} has no reads near any of the sites.")
+    elif library.read_length > MAX_READ_BP:
+        raise InputError(f"{files.alignments}: the reads average {library.read_length:,} bp. Give short reads.")
     return library
 
 
@@ -132,7 +134,7 @@ def _row(evidence: Evidence | None) -> tuple[object, ...]:
     ploidy = len(fit) - 1
     copy_number = None if ratio is None else round(ratio * ploidy)
     measures = evidence.ref_reads, evidence.alt_reads, round(evidence.depth), ratio, copy_number
-    if max(fit) - min(fit) < MIN_LOG_LIKELIHOOD_RANGE:
+    if not evidence.is_informative:
         return None, None, None, None, 0.0, *measures
     return (
         GENOTYPE_NAMES[ploidy][evidence.copies],

@@ -10,7 +10,7 @@ import numpy as np
 import pysam
 
 from svweave.reads.alleles import Allele
-from svweave.reads.library import Library
+from svweave.reads.library import STRAY_INSERT, STRAY_MATES, Library
 from svweave.reads.regions import Flags, Floats, Ints, Reads, Regions
 from svweave.reads.sequences import reverse_complement
 
@@ -21,8 +21,8 @@ MAX_INSERTION_SHIFT_BP = 100
 MIN_SIZE_RATIO = 0.6
 MIN_CLIP_QUALITY = 18
 MISLEADING_READS = 0.02
-STRAY_MATES = 0.02  # The fraction of pairs whose mate is unmapped or far away for no reason.
-STRAY_INSERT = 2e-5  # The probability of any one insert size, for a pair that fits neither allele.
+# Some insertions copy the bases beside them, so that only a fraction of their reads differ from the reference.
+FAINT_INSERTIONS, FAINT_FRACTION = 0.05, 0.3
 UNKNOWN_INSERTION_SIZES = (70, 150, 300, 5000)
 
 
@@ -41,7 +41,7 @@ class Support:
     ref_reads: int
     alt_reads: int
     depth: float
-    positions: tuple[int, ...]  # Of the breakends, as the reads place them.
+    breakpoints: tuple[int, int]  # As the reads place them.
 
 
 def junction_support(regions: Regions, library: Library, allele: Allele, repeat: tuple[int, int]) -> Support:
@@ -84,7 +84,7 @@ class _Sites:
         self.depth = sum(counts) * library.read_length / (4 * reach)
 
     def support(self, junctions: list[tuple[Breakend, Breakend]]) -> Support:
-        observations, positions = [], []
+        observations = []
         for stated in junctions:
             gapped = [self._gapped(reads) for reads in self.reads]
             clipped = [self._clipped(self.reads[side], stated[side], stated[1 - side]) for side in (0, 1)]
@@ -97,16 +97,20 @@ class _Sites:
                 fits[:, :2] = np.maximum(fits[:, :2], MISLEADING_READS)
                 observations += [np.repeat(fits, [ref.sum(), alt.sum()], axis=0)]
                 observations += [self._pairs(reads, placed[side], placed[1 - side])]
-            positions += [breakend.position for breakend in placed]
         under_ref, under_alt, weight = np.concatenate(observations).T
         copies = np.arange(self.allele.ploidy + 1)
         # A haplotype with a tandem duplication keeps the reference's junctions too.
         fraction = copies / (self.allele.ploidy + copies * (self.allele.type == "DUP"))
-        log_likelihoods = weight @ np.log(np.outer(under_ref, 1 - fraction) + np.outer(under_alt, fraction))
+        log_likelihoods, when_faint = (
+            weight @ np.log(np.outer(under_ref, 1 - seen) + np.outer(under_alt, seen))
+            for seen in (fraction, fraction * FAINT_FRACTION)
+        )
+        if self.allele.type == "INS":
+            log_likelihoods = np.logaddexp(log_likelihoods, when_faint + np.log(FAINT_INSERTIONS))
         ref_reads, alt_reads = (
             round(weight @ (a > 10 * b)) for a, b in ((under_ref, under_alt), (under_alt, under_ref))
         )
-        return Support(log_likelihoods, ref_reads, alt_reads, self.depth, tuple(positions))
+        return Support(log_likelihoods, ref_reads, alt_reads, self.depth, (placed[0].position, placed[1].position))
 
     def _gapped(self, reads: Reads) -> Flags:
         """Reads whose alignment holds the allele as a gap."""

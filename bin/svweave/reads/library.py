@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svweave.reads.regions import Floats, Ints, Reads, Regions
-from svweave.reads.sequences import as_bytes, gc_fraction, moving_average
+from svweave.reads.sequences import as_bytes, fragment_gc, moving_average
 
 WINDOWS = 80
 SAMPLED_BP = 120_000
@@ -14,9 +14,12 @@ MAX_WINDOW_BP = 10_000
 BIN_BP = 250
 MAX_INSERT_BP = 2000
 MIN_PAIRS = 30
+STRAY_MATES = 0.02  # The fraction of pairs whose mate is unmapped or far away for no reason.
+STRAY_INSERT = 2e-5  # The probability of any one insert size, for a pair that fits neither allele.
+OUTLIER_SD = 2.5
 TYPICAL_GC = 0.42
-# Prior standard deviations of the intercept, slope and curvature of log depth against GC fraction.
-GC_PRIOR = np.array([100.0, 1.0, 4.0])
+# The prior on the intercept, slope and curvature of log depth against GC fraction. Depth falls at both extremes.
+GC_PRIOR_MEAN, GC_PRIOR_SD = np.array([0.0, 0.0, -2.0]), np.array([100.0, 1.0, 2.5])
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Library:
 
     def expected_reads(self, bases: str) -> Floats:
         """How many reads of one haplotype have their middle at each base."""
-        gc = gc_fraction(bases, self.typical_insert) - TYPICAL_GC
+        gc = fragment_gc(bases, self.typical_insert) - TYPICAL_GC
         bias = np.exp(np.clip(self.gc_terms[0] * gc + self.gc_terms[1] * gc**2, -1.5, 0.7))
         return self.rate * bias * (as_bytes(bases) != ord("N"))
 
@@ -41,12 +44,18 @@ class Library:
     def insert_at_most(self, sizes: Ints) -> Floats:
         return np.cumsum(self.inserts).take(sizes, mode="clip")
 
-    def local_scale(self, observed: float, expected: float) -> float:
-        """The depth of a region relative to the sample's, from the reads in its flanks."""
-        if expected < 1:
+    def local_scale(self, observed: Sequence[float], expected: Sequence[float]) -> float:
+        """The depth of a region relative to the sample's, from the reads in its two flanks.
+
+        Flanks that disagree are ignored: a gap or another variant lies in one of them.
+        """
+        if min(expected) < 1:
             return 1.0
-        ratio, noise = observed / expected, 2 / expected  # Reads come in pairs.
-        is_outlier = (ratio - 1) ** 2 > 9 * (noise + self.variation**2)
+        ratio, noise = sum(observed) / sum(expected), 2 / sum(expected)  # Reads come in pairs.
+        difference = observed[0] / expected[0] - observed[1] / expected[1]
+        if difference**2 > OUTLIER_SD**2 * 4 * ratio * noise:
+            return 1.0
+        is_outlier = (ratio - 1) ** 2 > OUTLIER_SD**2 * (noise + self.variation**2)
         return ratio if is_outlier else 1 + (ratio - 1) * self.variation**2 / (noise + self.variation**2)
 
 
@@ -55,9 +64,8 @@ def estimate_library(regions: Regions, sites: Sequence[tuple[str, int, int]], co
     sides = [(chrom, place, side) for chrom, start, end in sites for place, side in ((start, -1), (end, 1))]
     width = min(SAMPLED_BP // min(max(len(sides), 1), WINDOWS), MAX_WINDOW_BP) // BIN_BP * BIN_BP
     windows = []
-    for index in np.random.default_rng(0).permutation(len(sides)).tolist():
-        chrom, place, side = sides[index]
-        start = place + 2 * BIN_BP if side > 0 else place - 2 * BIN_BP - width
+    starts = [(chrom, at + 2 * BIN_BP if side > 0 else at - 2 * BIN_BP - width) for chrom, at, side in sides]
+    for chrom, start in _by_usefulness(regions, starts, width):
         if (reads := regions.reads(chrom, start, start + width)).confident.any():
             windows.append((reads, start, regions.bases(chrom, start - BIN_BP, start + width + BIN_BP)))
         if len(windows) == WINDOWS:
@@ -78,6 +86,18 @@ def estimate_library(regions: Regions, sites: Sequence[tuple[str, int, int]], co
     return Library(read_length, rate, (slope, curvature), variation, inserts, typical, max(longest, 2 * read_length))
 
 
+def _by_usefulness(regions: Regions, starts: list[tuple[str, int]], width: int) -> list[tuple[str, int]]:
+    """The windows that do not overlap, shuffled, but with those of unusual GC content early: they show its effect."""
+    apart = list({(chrom, start // (2 * width)): (chrom, start) for chrom, start in starts}.values())
+    shuffled = [apart[index] for index in np.random.default_rng(0).permutation(len(apart))]
+    surveyed = [regions.bases(chrom, start, start + width) for chrom, start in shuffled[: 10 * WINDOWS]]
+    oddness = [
+        0 if "N" in bases else abs((bases.count("G") + bases.count("C")) / width - TYPICAL_GC) for bases in surveyed
+    ]
+    unusual = [shuffled[index] for index in np.argsort(oddness, kind="stable")[::-1][: WINDOWS // 3]]
+    return list(dict.fromkeys([*unusual, *shuffled]))
+
+
 def _insert_sizes(reads: Reads) -> Ints:
     sizes = reads.template_length[reads.confident & reads.mate_mapped & ~reads.reverse & reads.mate_reverse]
     return sizes[(sizes > 0) & (sizes < MAX_INSERT_BP)]
@@ -93,7 +113,7 @@ def _smoothed(sizes: Ints, spread: int) -> Floats:
 
 def _bins(reads: Reads, start: int, padded_bases: str, insert: int, window: int) -> Floats:
     """Rows of read count, GC fraction and window number, for the bins that have reads and no N nearby."""
-    gc = gc_fraction(padded_bases, insert)
+    gc = fragment_gc(padded_bases, insert)
     rows = [
         (reads.count(start + offset, start + offset + BIN_BP), gc[offset + BIN_BP * 3 // 2], window)
         for offset in range(0, len(padded_bases) - 2 * BIN_BP, BIN_BP)
@@ -106,11 +126,11 @@ def _fit_depth(counts: Floats, gc: Floats, windows: Floats) -> tuple[float, floa
     """A Poisson regression on GC content, which ignores bins at under half or over twice the fitted depth."""
     design = np.vander(gc - TYPICAL_GC, 3, increasing=True)
     terms = np.array([np.log(np.median(counts)), 0, 0])
-    precision = np.diag(2 / GC_PRIOR**2)  # Twice, because reads come in pairs.
+    precision = np.diag(2 / GC_PRIOR_SD**2)  # Twice, because reads come in pairs.
     for _ in range(6):
         fitted = np.exp(design @ terms)
         kept = (counts > fitted / 2 - np.sqrt(fitted)) & (counts < fitted * 2 + np.sqrt(fitted))
-        gradient = design.T @ ((counts - fitted) * kept) - precision @ terms
+        gradient = design.T @ ((counts - fitted) * kept) - precision @ (terms - GC_PRIOR_MEAN)
         terms += np.linalg.solve((design.T * fitted * kept) @ design + precision, gradient)
     observed, expected = (np.bincount(windows.astype(int), values) for values in (counts, fitted))
     ratios, noise = observed[expected > 0] / expected[expected > 0], np.median(2 / expected[expected > 0])

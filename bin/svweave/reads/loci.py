@@ -1,15 +1,15 @@
 """Alleles that overlap or share a tandem repeat, and the haplotypes that they may form."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
 from svweave.reads.alleles import Allele
 from svweave.reads.regions import Floats, Regions
-from svweave.reads.sequences import repeat_lengths
+from svweave.reads.sequences import repeat_lengths, reverse_complement
 
 Haplotype = tuple[int, ...]  # The alleles that it carries, as increasing indices within the locus.
 
@@ -19,10 +19,11 @@ MIN_REPEAT_BP = 50
 MAX_SHORT_DUPLICATION_BP = 300
 MAX_GAP_BP = 60
 COMPARED_BP = 500
-MAX_PANEL_HAPLOTYPES = 40
+MAX_PANEL_HAPLOTYPES = 100
 # The prior treats the panel as if it had this many more haplotypes, drawn from the alleles' frequencies alone.
 UNSEEN_HAPLOTYPES = 4
-DEFAULT_FREQUENCY = 0.25  # Shared among the alleles of a locus.
+UNLISTED = -1  # The row of an allele that is not in the catalogue.
+UNLISTED_ODDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,13 @@ class Locus:
             reached = allele.end - self.start
         return "".join([*parts, reference[reached:]])
 
-    def is_possible(self, haplotype: Haplotype) -> bool:
-        return all(self.alleles[a].end <= self.alleles[b].start for a, b in pairwise(haplotype))
+    def with_unlisted(self, bodies: Iterable[str]) -> "Locus":
+        """With alleles that are not in the catalogue, each of which replaces the whole locus."""
+        whole = replace(self.alleles[0], row=UNLISTED, start=self.start, end=self.end, carriers=None)
+        return replace(self, alleles=_in_order([*self.alleles, *(replace(whole, bases=body) for body in bodies)]))
+
+    def _fit_together(self, first: int, second: int) -> bool:
+        return self.alleles[first].end <= self.alleles[second].start
 
     def panel(self) -> Counter[Haplotype]:
         """How many of the panel's haplotypes carry each combination. Of two alleles that overlap, the first is kept."""
@@ -54,7 +60,7 @@ class Locus:
         for column, count in Counter(map(bytes, carried.T)).items():
             haplotype: Haplotype = ()
             for index in indices[np.frombuffer(column, np.bool_)].tolist():
-                if self.is_possible((*haplotype[-1:], index)):
+                if not haplotype or self._fit_together(haplotype[-1], index):
                     haplotype += (index,)
             counts[haplotype] += count
         return counts
@@ -65,30 +71,32 @@ class Locus:
         covered = {index for haplotype in common for index in haplotype}
         return [(), *common, *((index,) for index in range(len(self.alleles)) if index not in covered)]
 
-    def neighbours(self, haplotype: Haplotype) -> list[Haplotype]:
-        """The haplotypes with one allele more or fewer."""
-        changed = (tuple(sorted(set(haplotype) ^ {index})) for index in range(len(self.alleles)))
-        return [other for other in changed if self.is_possible(other)]
+    def neighbours(self, haplotype: Haplotype) -> Iterator[Haplotype]:
+        """The haplotype without each of its alleles, and with each other one in place of any that it overlaps."""
+        for index in range(len(self.alleles)):
+            kept = [other for other in haplotype if other != index and self._fit_together(*sorted((index, other)))]
+            yield tuple(kept if index in haplotype else sorted([*kept, index]))
 
-    def log_priors(self, haplotypes: Sequence[Haplotype], panel: Counter[Haplotype]) -> Floats:
-        frequencies = np.array([allele_frequency(allele, len(self.alleles)) for allele in self.alleles])
-        log_odds = np.log(frequencies / (1 - frequencies))
-        unlinked = np.log1p(-frequencies).sum() + np.array(
-            [log_odds[list(haplotype)].sum() for haplotype in haplotypes]
-        )
-        with np.errstate(divide="ignore"):
-            seen = np.log([panel[haplotype] for haplotype in haplotypes])
-        return np.logaddexp(seen, np.log(UNSEEN_HAPLOTYPES) + unlinked)
+    def frequencies(self, haplotypes: Sequence[Haplotype], panel: Counter[Haplotype]) -> Floats:
+        """Of the haplotypes, from the panel and from their alleles' frequencies."""
+        listed = {index: allele for index, allele in enumerate(self.alleles) if allele.row != UNLISTED}
+        alone = {index: allele.prior_frequency(len(listed)) for index, allele in listed.items()}
+        weights = []
+        for haplotype in haplotypes:
+            known = tuple(index for index in haplotype if index in listed)
+            unlinked = math.prod(frequency if index in known else 1 - frequency for index, frequency in alone.items())
+            weight = panel[known] + UNSEEN_HAPLOTYPES * unlinked + 1e-30
+            weights.append(weight * UNLISTED_ODDS ** (len(haplotype) - len(known)))
+        return np.array(weights) / sum(weights)
 
 
-def allele_frequency(allele: Allele, rivals: int = 1) -> float:
-    """Kept from 0 and 1, so that good reads outweigh it."""
-    return DEFAULT_FREQUENCY / rivals if allele.frequency is None else min(max(allele.frequency, 0.005), 0.95)
+def _in_order(alleles: Iterable[Allele]) -> tuple[Allele, ...]:
+    return tuple(sorted(alleles, key=lambda allele: (allele.start, allele.end, allele.row)))
 
 
 def flanking_repeat(regions: Regions, allele: Allele) -> tuple[int, int]:
     """How far a repeat that the allele is part of reaches to its left and right."""
-    if allele.type in ("INV", "TRA"):
+    if allele.type == "TRA":
         return 0, 0
     before = regions.bases(allele.chrom, allele.start - MAX_REPEAT_BP, allele.start)
     after = regions.bases(allele.chrom, allele.end, allele.end + MAX_REPEAT_BP)
@@ -96,6 +104,10 @@ def flanking_repeat(regions: Regions, allele: Allele) -> tuple[int, int]:
         return repeat_lengths(before, after[:COMPARED_BP], before[-COMPARED_BP:], after)
     first = regions.bases(allele.chrom, allele.start, min(allele.start + COMPARED_BP, allele.end))
     last = regions.bases(allele.chrom, max(allele.end - COMPARED_BP, allele.start), allele.end)
+    if allele.type == "INV":  # Between inverted repeats, both breakpoints can slide outwards or inwards.
+        outwards = repeat_lengths(before, reverse_complement(after[:COMPARED_BP]), "", "")[0]
+        inwards = repeat_lengths("", "", reverse_complement(last), first)[1]
+        return (max(outwards, inwards),) * 2
     inserted = allele.bases or ""
     return repeat_lengths(before, last + inserted[-MAX_REPEAT_BP:], first + inserted[:MAX_REPEAT_BP], after)
 
@@ -107,7 +119,7 @@ def as_locus(regions: Regions, allele: Allele, repeat: tuple[int, int]) -> Locus
     """
     span, start, end = allele.end - allele.start, allele.start - repeat[0], allele.end + repeat[1]
     is_short_duplication = allele.type == "DUP" and span < MAX_SHORT_DUPLICATION_BP
-    guessable = is_short_duplication or (sum(repeat) >= MIN_REPEAT_BP and allele.size)
+    guessable = is_short_duplication or (sum(repeat) >= MIN_REPEAT_BP and allele.size and allele.type != "INV")
     if span > MAX_SPELLED_BP or (allele.size or 0) > 10 * MAX_SPELLED_BP or not (allele.exact or guessable):
         return None
     if allele.type == "DUP":
@@ -132,6 +144,6 @@ def merge_loci(loci: Iterable[Locus]) -> list[Locus]:
         reached = max(reached, locus.end)
     merged = []
     for group in groups:
-        alleles = sorted((allele for locus in group for allele in locus.alleles), key=lambda a: (a.start, a.end, a.row))
-        merged.append(Locus(group[0].start, max(locus.end for locus in group), tuple(alleles)))
+        alleles = _in_order(allele for locus in group for allele in locus.alleles)
+        merged.append(Locus(group[0].start, max(locus.end for locus in group), alleles))
     return merged

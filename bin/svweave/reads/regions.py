@@ -1,5 +1,6 @@
 """The reads and reference bases of a region, as arrays."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ IGNORED_FLAGS = pysam.FSECONDARY | pysam.FQCFAIL | pysam.FDUP | pysam.FSUPPLEMEN
 MIN_MAPPING_QUALITY = 10
 # A region with more reads than this for each base (1,500x of 150 bp reads) is a collapsed repeat, and is left unread.
 MAX_READS_PER_BP = 10
+READ_OPTIONS = [b"cache_size=8000000", b"decode_md=0"]
 
 
 class Reads:
@@ -58,6 +60,17 @@ class Reads:
     def __len__(self) -> int:
         return len(self.segments)
 
+    def mates(self) -> Ints:
+        """The index of each read's mate, or -1 if that is not among them."""
+        first_seen: dict[str | None, int] = {}
+        firsts = np.array(
+            [first_seen.setdefault(read.query_name, index) for index, read in enumerate(self.segments)], int
+        )
+        seconds = np.flatnonzero(firsts != np.arange(len(self)))
+        mates = np.full(len(self), -1)
+        mates[seconds], mates[firsts[seconds]] = firsts[seconds], seconds
+        return mates
+
     def count(self, start: int, end: int) -> int:
         """Of mapped reads whose middle is in the interval."""
         return int(np.count_nonzero(self.mapped & (self.middle >= start) & (self.middle < end)))
@@ -75,7 +88,9 @@ class SampleFiles:
         pysam.set_verbosity(0)
         try:
             with (
-                pysam.AlignmentFile(str(self.alignments), reference_filename=self.fasta) as file,
+                pysam.AlignmentFile(
+                    str(self.alignments), reference_filename=self.fasta, format_options=READ_OPTIONS
+                ) as file,
                 pysam.FastaFile(self.fasta) as fasta,
             ):
                 yield Regions(file, fasta)
@@ -86,10 +101,17 @@ class SampleFiles:
             ) from None
 
 
-@dataclass(frozen=True)
 class Regions:
-    file: pysam.AlignmentFile
-    fasta: pysam.FastaFile
+    def __init__(self, file: pysam.AlignmentFile, fasta: pysam.FastaFile) -> None:
+        self.file, self.fasta = file, fasta
+        self._recent: deque[tuple[str, int, int, Reads]] = deque(maxlen=4)
+
+    def reads_covering(self, chrom: str, start: int, end: int) -> Reads:
+        """As `reads`, but perhaps of a wider region that was just read. Each fetch inflates up to 16 kb of the file."""
+        for known, low, high, reads in self._recent:
+            if known == chrom and low <= start and end <= high:
+                return reads
+        return self.reads(chrom, start, end)
 
     def reads(self, chrom: str, start: int, end: int) -> Reads:
         start, segments = max(start, 0), []
@@ -99,7 +121,8 @@ class Regions:
                 segments.append(read)
                 if len(segments) > limit:
                     return Reads([])
-        return Reads(segments)
+        self._recent.append((chrom, start, end, Reads(segments)))
+        return self._recent[-1][-1]
 
     def bases(self, chrom: str, start: int, end: int) -> str:
         """In upper case, padded with N beyond the contig's ends."""

@@ -22,15 +22,20 @@ def as_bytes(bases: str) -> NDArray[np.uint8]:
 
 
 def moving_average(values: NDArray[np.generic], width: int) -> NDArray[np.float64]:
-    """Centred on each value. The window narrows at the ends."""
-    sums, places = np.concatenate([[0], np.cumsum(values)]), np.arange(len(values))
-    low, high = np.maximum(places - width // 2, 0), np.minimum(places + width // 2 + 1, len(values))
-    return (sums[high] - sums[low]) / (high - low)
+    """Centred on each value. Each end is extended with its own average."""
+    half = width // 2
+    sums = np.cumsum(
+        np.concatenate(
+            [np.full(half + 1, values[: half + 1].mean()), values, np.full(half, values[-half - 1 :].mean())]
+        )
+    )
+    return (sums[2 * half + 1 :] - sums[: len(values)]) / (2 * half + 1)
 
 
-def gc_fraction(bases: str, width: int) -> NDArray[np.float64]:
+def fragment_gc(bases: str, insert: int) -> NDArray[np.float64]:
+    """The average GC fraction of the fragments that have a read at each base."""
     codes = as_bytes(bases)
-    return moving_average((codes == ord("G")) | (codes == ord("C")), width)
+    return moving_average(moving_average((codes == ord("G")) | (codes == ord("C")), insert), insert)
 
 
 @cache
