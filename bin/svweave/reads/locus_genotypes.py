@@ -20,7 +20,7 @@ from svweave.reads.regions import Floats, Ints, Regions
 SHORT_KMER_WEIGHT, LONG_KMER_WEIGHT, FLANK_PAIR_WEIGHT, ALIGNED_PAIR_WEIGHT = 0.3, 1.1, 0.7, 0.25
 # One small variant spoils a run of k-mers, so a misfit beyond this costs only its logarithm.
 KMER_MISFIT_SCALE = 4.0
-# When even the best genotype misfits by this much, the sample's alleles are not in the catalogue, and k-mers count half.
+# When even the best genotype misfits by this much, the catalogue lacks the sample's alleles, and k-mers count half.
 TOLERATED_MISFIT = 25.0
 LENGTH_ERROR_BP, STRAY_LENGTHS = 12, 0.02
 WRONG_GUESSES = 0.005  # The chance that an allele is real, but so unlike our guess at its bases that reads look normal.
@@ -67,7 +67,7 @@ def _search(reads: LocusReads, locus: Locus) -> Iterator[_Fit]:
     Haplotypes are tried a group at a time beside the leaders, so the cost grows with their number, not its square.
     """
     panel = locus.panel()
-    queue, tried, leaders, best = locus.first_candidates(panel), set[Haplotype](), [], None
+    queue, tried, leaders, best = locus.first_candidates(panel), set[Haplotype](), list[Haplotype](), None
     for _ in range(MAX_ROUNDS):
         for start in range(0, len(queue), GROUP_HAPLOTYPES):
             fit = _fit(reads, locus, list(dict.fromkeys([*leaders, *queue[start : start + GROUP_HAPLOTYPES]])), panel)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pysam
@@ -20,7 +21,7 @@ IGNORED_FLAGS = pysam.FSECONDARY | pysam.FQCFAIL | pysam.FDUP | pysam.FSUPPLEMEN
 MIN_MAPPING_QUALITY = 10
 # A region with more reads than this for each base (1,500x of 150 bp reads) is a collapsed repeat, and is left unread.
 MAX_READS_PER_BP = 10
-READ_OPTIONS = [b"cache_size=8000000", b"decode_md=0"]
+READ_OPTIONS: list[Any] = [b"cache_size=8000000", b"decode_md=0"]
 
 
 class Reads:
