@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from svweave.core.kernels.intervals import Ints
 from svweave.core.kernels.trees import BoostedTrees, Columns, Floats
 from svweave.fusion.evidence.boosting import Capacity, concatenate, take, train_trees
-from svweave.fusion.evidence.features import FIELD_NAME, MISSING, CallFeatures, SampleFeatures
+from svweave.fusion.evidence.features import FIELD_NAME, MISSING, RELATIVE, CallFeatures, SampleFeatures
 from svweave.fusion.evidence.labels import Labels
 from svweave.fusion.evidence.model import Scorer
 
@@ -16,15 +18,25 @@ FOLDS = 3
 MAX_FIELDS = 10
 MIN_IMPORTANCE = 0.01
 TOP_FEATURES = 3
+HIDDEN_RATE = 0.1  # How often a portable model trains without each key, as other versions of a caller lack some.
 MAX_GENERIC_CALLS = 8_000  # From each caller, so that a noisy one does not speak for all.
 SURVEY = Capacity(trees=30, leaves=16, learning_rate=0.3, bins=63)
 OWN = Capacity(trees=64, leaves=16, learning_rate=0.25)
 GENERIC = Capacity(trees=60, leaves=16, learning_rate=0.2, bins=63)
 
 BASIC_FEATURES = ("type", "size", "passed", "genotype", "precise", "one_junction", "crowd")
-OPTIONAL_FEATURES = ("pairs", "splits", "depth_ratio", "mapping_quality", "uncertainty_bp", "reads")
+OPTIONAL_FEATURES = (
+    "relative/pairs",
+    "relative/splits",
+    "relative/reads",
+    "depth_ratio",
+    "mapping_quality",
+    "uncertainty_bp",
+)
 GENERIC_FEATURES = (*BASIC_FEATURES, *OPTIONAL_FEATURES, "qual_rank", "agreement")
-GENERIC_CONSTRAINTS = dict.fromkeys(("passed", "precise", "mapping_quality", "reads", "qual_rank", "agreement"), 1)
+GENERIC_CONSTRAINTS = dict.fromkeys(
+    ("passed", "precise", "mapping_quality", "relative/reads", "qual_rank", "agreement"), 1
+)
 GENERIC_CONSTRAINTS |= {"crowd": -1, "uncertainty_bp": -1}
 
 
@@ -34,6 +46,7 @@ class TrainingSample:
     labels: Labels
     call_folds: Ints  # For each call, in the first stage.
     event_folds: Ints  # And in the second.
+    genome_fraction: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -57,18 +70,42 @@ def train_caller(caller: str, samples: Sequence[TrainingSample], portable: bool,
     samples = [item for item in samples if caller in item.calls.sample.callers]
     present = {name for item in samples for name in item.calls.sample.fields[caller].columns}
     fields, fixed = sorted(filter(FIELD_NAME.fullmatch, present)), [*BASIC_FEATURES, "qual"]
-    columns, real, folds = _assessed_calls(caller, samples, [*fixed, *fields])
+    columns, real, folds = _assessed_calls(caller, samples, [*fixed, *fields, "reads"])
     starts, sizes = (np.concatenate([_assessed(item, caller, name) for item in samples]) for name in ("start", "size"))
     # Of fields that repeat each other, as INFO and FORMAT often do, one is enough.
     distinct = {columns[name].tobytes(): name for name in reversed(fields)}
     usable = [name for name in sorted(distinct.values()) if _is_evidence(columns[name], starts, sizes)]
     gains = _importance(train_trees({name: columns[name] for name in (*fixed, *usable)}, real, SURVEY, seed))
     best = [name for name in gains if name in usable and gains[name] > MIN_IMPORTANCE][:MAX_FIELDS]
-    columns = {name: columns[name] for name in (*fixed, *sorted(best))}
-    random = np.random.default_rng(seed)
-    for name in ("qual", *sorted(best)) if portable else ():  # Another version of the caller may lack a field.
-        columns[name][random.random(len(real)) < 0.03] = MISSING
+    optional = ["qual", *sorted(best)]
+    if portable:
+        optional = [RELATIVE + name if _follows_depth(name, columns) else name for name in optional]
+    columns = _assessed_calls(caller, samples, [*BASIC_FEATURES, *optional])[0]
+    if portable:
+        _hide_keys(columns, [*optional, "genotype"], HIDDEN_RATE, np.random.default_rng(seed))
     return train_folded(lambda kept: Scorer(train_trees(take(columns, kept), real[kept], OWN, seed)), folds)
+
+
+def usual_reads(caller: str, samples: Sequence[TrainingSample]) -> float:
+    own = [CallFeatures(item.calls, caller) for item in samples if caller in item.calls.sample.callers]
+    return round(float(np.median([part.typical_reads for part in own])), 2)
+
+
+def _follows_depth(name: str, columns: Columns) -> bool:
+    """Whether a field rises with the read support, or is a count of the sample's other reads."""
+    given = (columns[name] != MISSING) & (columns["reads"] != MISSING)
+    values, reads = np.abs(columns[name][given]), columns["reads"][given]
+    if len(np.unique(values)) < 10 or reads.min() == reads.max():
+        return False
+    return (name.startswith("FORMAT/") and np.quantile(values, 0.75) > 5) or spearmanr(values, reads).statistic > 0.5
+
+
+def _hide_keys(columns: Columns, names: Sequence[str], rate: float, random: np.random.Generator) -> None:
+    """Mark random calls' values as missing. The values of one key, such as the three of GL, go together."""
+    for _, group in groupby(names, lambda name: name.removeprefix(RELATIVE).rstrip("0123456789")):
+        hidden = random.random(len(columns["type"])) < rate
+        for name in group:
+            columns[name][hidden] = 1 if name == "genotype" else MISSING
 
 
 def top_features(trees: BoostedTrees) -> list[str]:
@@ -109,8 +146,7 @@ def train_generic(
     columns = concatenate(parts)
     real, owners = columns.pop("real"), columns.pop("caller")
     # Hiding fields at random keeps the trees from knowing a caller by which fields it has.
-    for name in (*OPTIONAL_FEATURES, "genotype"):
-        columns[name][random.random(len(real)) < 0.25] = 1 if name == "genotype" else MISSING
+    _hide_keys(columns, [*OPTIONAL_FEATURES, "genotype"], 0.25, random)
     whole, *others = (
         Scorer(train_trees(take(columns, owners != index), real[owners != index], GENERIC, seed, GENERIC_CONSTRAINTS))
         for index in range(-1, len(callers))

@@ -65,6 +65,7 @@ def score_calls(calls: SampleFeatures, model: EvidenceModel) -> ScoredCalls:
     """The first stage."""
     recognised = recognised_callers(calls.sample, model)
     columns = {caller: CallFeatures(calls, caller) for caller in calls.sample.callers}
+    columns |= {caller: CallFeatures(calls, caller, part.usual_reads) for caller, part in recognised.items()}
     scores = [
         (recognised[name].scorer if name in recognised else model.generic).predict(own) for name, own in columns.items()
     ]
@@ -79,12 +80,12 @@ def _portable_preference(calls: SampleFeatures, events: Ints) -> Ints:
     callers agree on win.
     """
     types = calls.spans.types
-    duplicated = np.bincount(events, (types == DUP) & ~calls.by_depth) > np.bincount(events, types == INS)
+    duplicated = np.bincount(events, types == INS) == 0
     pairs = calls.pairs
     agreeing = pairs.where((pairs.distance <= EXACT_BP) & (calls.callers[pairs.first] != calls.callers[pairs.second]))
     confirmed = np.bincount(np.r_[agreeing.first, agreeing.second], minlength=len(types)) > 0
     confirmed &= (types == DUP) | (types == INV)
-    return 100 * ~calls.by_depth + 10 * (duplicated[events] & (types == DUP)) + 5 * confirmed
+    return 100 * ~calls.by_depth + 10 * (~duplicated[events] & (types == INS)) + 5 * confirmed
 
 
 def _whole_inversions(calls: SampleFeatures, events: Ints) -> np.ndarray:

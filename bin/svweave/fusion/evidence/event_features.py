@@ -15,10 +15,10 @@ from svweave.core.kernels.logistic import expit
 from svweave.core.kernels.pairs import best_of_groups
 from svweave.core.kernels.trees import Floats
 from svweave.core.matching import DEL, DUP, EXACT_BP, MATCH_OVERLAP, Pairs
+from svweave.fusion.evidence.agreement import SIZE_CLASSES_BP, Agreement
 from svweave.fusion.evidence.features import MISSING, CallFeatures, SampleFeatures, crowd, is_call_feature, windows
 
 NO_SCORE = -20.0
-SIZE_CLASSES_BP = (100, 250, 1000, 10_000)
 DUPLICATION_REACH_BP = 2000
 
 
@@ -83,6 +83,14 @@ class EventFeatures(dict[str, Floats]):
     def by_position(self) -> Ints:
         return np.argsort(self.spans.starts, kind="stable")
 
+    @cached_property
+    def agreement(self) -> Agreement:
+        return Agreement.of(self.calls, self.scored.probabilities)
+
+    def of_class(self, values: np.ndarray) -> np.ndarray:
+        """For each chosen call, the value for its caller and class."""
+        return values[self.calls.callers[self.chosen], self.agreement.classes[self.chosen]]
+
     def total(self, values: np.ndarray | None = None) -> np.ndarray:
         """For each chosen call, the sum of a value of each pair in `support`."""
         return np.bincount(self.support.first, values, len(self.chosen))
@@ -121,7 +129,7 @@ def _expected_support(table: EventFeatures) -> Floats:
 
 
 def _summed_support(table: EventFeatures) -> np.ndarray:
-    silent = len(table.calls.sample.fields) - table["supporters"]
+    silent = table.caller_count - table["supporters"]
     return table.total(table.scored.probabilities[table.support.second]) + silent * expit(np.array(NO_SCORE))
 
 
@@ -159,6 +167,13 @@ def _depth_cover(table: EventFeatures, agreeing: bool) -> np.ndarray:
     return cover
 
 
+def _silent_callers(table: EventFeatures) -> np.ndarray:
+    """The other callers that have no matching call, each counted by its sensitivity to the call's class."""
+    sensitivity, classes = table.agreement.sensitivity(), table.agreement.classes[table.chosen]
+    supporting = table.total(sensitivity[table.calls.callers[table.support.second], classes[table.support.first]])
+    return sensitivity.sum(axis=0)[classes] - table.of_class(sensitivity) - supporting
+
+
 def _size_gap(table: EventFeatures) -> np.ndarray:
     """How much larger the supporters' calls are, as a fraction of the call's size."""
     return table.total(table.gaps(table.spans.sizes)) / np.maximum(table.spans.sizes[table.chosen] * table.total(), 1)
@@ -191,6 +206,13 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "same_starts": lambda table: table.total(np.abs(table.gaps(table.spans.starts)) <= EXACT_BP),
     "same_ends": lambda table: table.total(np.abs(table.gaps(table.spans.ends)) <= EXACT_BP),
     "size_gap": _size_gap,
+    "support": lambda table: table.total(table.scored.probabilities[table.support.second]),
+    "silent_callers": _silent_callers,
+    "class_confirmed": lambda table: table.of_class(table.agreement.fraction_confirmed()),
+    "class_found": lambda table: table.of_class(table.agreement.fraction_found()),
+    "class_excess": lambda table: table.of_class(table.agreement.excess()),
+    "class_lead": lambda table: table.of_class(table.agreement.lead()),
+    "caller_agreement": lambda table: table.of_class(table.agreement.of_callers()),
 }
 
 

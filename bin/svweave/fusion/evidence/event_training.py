@@ -1,17 +1,16 @@
 """The second stage of training: score each call among the other callers' calls."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from svweave.core.calls import SIZED_TYPES
+from svweave.fusion.evidence.augmentation import augment
 from svweave.fusion.evidence.boosting import Capacity, concatenate, take, train_trees
 from svweave.fusion.evidence.call_training import Folded, TrainingSample, top_features, train_folded
 from svweave.fusion.evidence.event_features import EventFeatures, ScoredCalls
-from svweave.fusion.evidence.features import CallFeatures, SampleFeatures
-from svweave.fusion.evidence.labels import Labels
+from svweave.fusion.evidence.features import CallFeatures
 from svweave.fusion.evidence.model import Scorer
 from svweave.fusion.evidence.scoring import find_candidates
 from svweave.fusion.evidence.size_memory import remember_sizes
@@ -22,8 +21,7 @@ MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
 AUGMENTED_SAMPLES, AUGMENTED_CALLS = 40, 200_000
-PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 400, 2_000_000
-BLOCK_BP = 20_000
+PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 300, 1_000_000
 
 # Each feature's monotone constraint: more of it can only raise the odds (1), only lower them (-1), or do either.
 SUPPORT_FEATURES = {
@@ -49,6 +47,17 @@ SUPPORT_FEATURES = {
     "imprecise_supporters": 0,
 }
 CONTEXT_FEATURES = ("near_score", "far_score", "duplications", "same_starts", "same_ends", "size_gap")
+# A portable model judges the lack of support by the callers' agreement in the sample, not by what they did in training.
+TRAINING_HABITS = ("callers_run", "expected_support", "score_given_support", "summed_support")
+ADAPTIVE_FEATURES = {
+    "support": 1,
+    "silent_callers": -1,
+    "class_confirmed": 1,
+    "class_found": 1,
+    "class_excess": -1,
+    "class_lead": 0,
+    "caller_agreement": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -58,61 +67,49 @@ class ScoredSample:
     training: TrainingSample
     candidates: EventFeatures
     augmented: bool
-    included: np.ndarray  # For each call.
 
 
 def choose_features(own: Mapping[str, Folded], portable: bool) -> dict[str, int]:
-    features = SUPPORT_FEATURES.copy()
-    for caller in own:
-        features |= {f"{caller}/overlap": 0, f"{caller}/score": 1}
-    features |= dict.fromkeys(CONTEXT_FEATURES, 0)
+    features = SUPPORT_FEATURES | dict.fromkeys(CONTEXT_FEATURES, 0) | {f"{caller}/score": 1 for caller in own}
+    if portable:
+        return {name: sign for name, sign in features.items() if name not in TRAINING_HABITS} | ADAPTIVE_FEATURES
     for caller, folded in own.items():
         # A score hides what a field means beside another caller's call, so the top features come along.
-        names = ["size"] if portable else ["size", *top_features(folded.whole.trees)]
-        features |= {f"{caller}/{name}": 0 for name in names}
+        features |= {f"{caller}/{name}": 0 for name in ("overlap", "size", *top_features(folded.whole.trees))}
     return features
 
 
 def score_held_out(
-    item: TrainingSample,
+    samples: Sequence[TrainingSample],
     own: Mapping[str, Folded],
+    usual_reads: Mapping[str, float],
     without_caller: Mapping[str, Scorer],
-    max_sizes_bp: Sequence[int],
-    sample_count: int,
     portable: bool,
-    random: np.random.Generator,
+    seed: int,
 ) -> Iterator[ScoredSample]:
-    """The sample itself, then its augmented copies."""
-    calls, sample = item.calls, item.calls.sample
-    known = {caller: CallFeatures(calls, caller) for caller in sample.callers}
-    scores = np.concatenate(
-        [own[name].predict_held_out(part, item.call_folds[part.block]) for name, part in known.items()]
-    )
-    yield ScoredSample(item, find_candidates(ScoredCalls(calls, scores, known)), False, np.ones(len(scores), bool))
-    copies, total = (
+    """Each sample, then its augmented copies."""
+
+    def score(item: TrainingSample, disguised: Collection[str], augmented: bool) -> ScoredSample:
+        parts = {name: CallFeatures(item.calls, name, usual_reads[name]) for name in item.calls.sample.callers}
+        scores = [
+            without_caller[name].predict(part)
+            if name in disguised
+            else own[name].predict_held_out(part, item.call_folds[part.block])
+            for name, part in parts.items()
+        ]
+        known = {name: part for name, part in parts.items() if name not in disguised}
+        return ScoredSample(item, find_candidates(ScoredCalls(item.calls, np.concatenate(scores), known)), augmented)
+
+    copies, calls = (
         (PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS) if portable else (AUGMENTED_SAMPLES, AUGMENTED_CALLS)
     )
-    _, blocks = np.unique(calls.spans.starts // BLOCK_BP, return_inverse=True)
-    sizes = np.arange(1, len(known) + 1)
-    for _ in range(max(copies // sample_count, 1)):
-        # Small groups of callers differ most from each other, so they come up most.
-        running = random.permutation(len(known)) < random.choice(sizes, p=(odds := 1 / sizes.clip(3)) / odds.sum())
-        included = (random.random(len(blocks)) < total / copies / max(len(blocks), 1))[blocks]
-        disguised = random.random(len(known)) < random.choice([0, 0.25, 0.5, 1], p=[0.3, 0.3, 0.3, 0.1])
-        names, kept = tuple(np.array(sample.callers)[running].tolist()), running[calls.callers]
-        subset = SampleFeatures.of(
-            replace(sample, callers=names, calls=sample.calls.filter(pl.col("caller").is_in(names))), max_sizes_bp
-        )
-        parts, subset_scores = {caller: CallFeatures(subset, caller) for caller in names}, scores[kept]
-        for caller in np.array(sample.callers)[running & disguised]:
-            part = parts.pop(caller)
-            subset_scores[part.block] = without_caller[caller].predict(part)
-        copy = TrainingSample(
-            subset, Labels(**take(vars(item.labels), kept)), item.call_folds[kept], item.event_folds[kept]
-        )
-        yield ScoredSample(
-            copy, find_candidates(ScoredCalls(subset, subset_scores, parts), included[kept]), True, included[kept]
-        )
+    random = np.random.default_rng(seed)
+    for item in samples:
+        yield score(item, (), False)
+        for _ in range(max(copies // len(samples), 1)):
+            rate = random.choice([0, 0.25, 0.5, 1], p=[0.3, 0.3, 0.3, 0.1])
+            disguised = [name for name in item.calls.sample.callers if random.random() < rate]
+            yield score(augment(item, calls / copies, portable, random), disguised, True)
 
 
 def train_type(

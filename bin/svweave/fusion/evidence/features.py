@@ -5,7 +5,7 @@ so add a new feature in place of changing one. No feature is a position.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -27,6 +27,9 @@ MIN_OVERLAP = 0.3
 MAX_DISTANCE_BP = 250_000  # Between the breakpoints of two calls of one variant, however large it is.
 CROWD_BP = 1000
 MIN_CALLS_TO_RANK = 50
+RELATIVE = "relative/"  # Before a feature's name: divided by the caller's typical read support in the sample.
+USUAL_READS = 20.0  # For a caller that was not trained on.
+PRIOR_CALLS = 10  # The weight of the usual read support against the sample's own.
 DEPTH_ONLY = ({"depth_ratio"}, {"copy_number"}, {"depth_ratio", "copy_number"})
 FIELD_NAME = re.compile(r"(INFO|FORMAT)/[^/]*/[0-9]|(FLAG|FILTER)/.*|FT", re.DOTALL)
 
@@ -46,6 +49,7 @@ class SampleFeatures:
     sizes: Ints  # Capped at the model's limit for the type.
     genotypes: Ints  # 0 reference, 1 none, 2 heterozygous, 3 homozygous.
     quals: Floats
+    max_sizes_bp: Sequence[int]
 
     @classmethod
     def of(cls, sample: Sample, max_sizes_bp: Sequence[int]) -> Self:
@@ -67,7 +71,9 @@ class SampleFeatures:
                 spans.types[inverted], one_junction[inverted] = INV, True
         passed, precise = calls["passed"].to_numpy(), calls["precise"].to_numpy()
         quals = calls["qual"].fill_null(MISSING).clip(MISSING, -MISSING).to_numpy().astype(np.float32)
-        return cls(sample, rows, spans, callers, passed, precise, one_junction, by_depth, sizes, genotypes, quals)
+        return cls(
+            sample, rows, spans, callers, passed, precise, one_junction, by_depth, sizes, genotypes, quals, max_sizes_bp
+        )
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -111,12 +117,25 @@ class SampleFeatures:
 class CallFeatures(dict[str, Floats]):
     """One caller's columns, computed on first use. A name is in CALL_FEATURES, or is a field of the caller's file."""
 
-    def __init__(self, calls: SampleFeatures, caller: str) -> None:
+    def __init__(self, calls: SampleFeatures, caller: str, usual_reads: float = USUAL_READS) -> None:
         self.calls, self.block, self.fields = calls, calls.block(caller), calls.sample.fields[caller]
+        self.usual_reads = usual_reads
 
     def __missing__(self, name: str) -> Floats:
-        self[name] = np.asarray(CALL_FEATURES[name](self) if name in CALL_FEATURES else self.field(name), np.float32)
+        if name.startswith(RELATIVE):
+            counts = self[name.removeprefix(RELATIVE)]
+            values: ArrayLike = np.where(counts == MISSING, MISSING, counts / self.typical_reads)
+        else:
+            values = CALL_FEATURES[name](self) if name in CALL_FEATURES else self.field(name)
+        self[name] = np.asarray(values, np.float32)
         return self[name]
+
+    @cached_property
+    def typical_reads(self) -> float:
+        """The median read support of the confirmed calls, which follows the sample's depth and library."""
+        reads = self["reads"][self.calls.confirmed[self.block] & (self["reads"] > 0)]
+        weight = len(reads) / (len(reads) + PRIOR_CALLS)
+        return float(np.median(reads)) ** weight * self.usual_reads ** (1 - weight) if len(reads) else self.usual_reads
 
     def field(self, name: str) -> Floats:
         if name not in self.fields:
@@ -182,4 +201,9 @@ CALL_FEATURES: dict[str, Callable[[CallFeatures], ArrayLike]] = {
 
 
 def is_call_feature(name: str) -> bool:
-    return name in CALL_FEATURES or bool(FIELD_NAME.fullmatch(name))
+    return name.removeprefix(RELATIVE) in CALL_FEATURES or bool(fields_of([name]))
+
+
+def fields_of(features: Iterable[str]) -> list[str]:
+    """The fields of a caller's file that these features read."""
+    return list(dict.fromkeys(filter(FIELD_NAME.fullmatch, (name.removeprefix(RELATIVE) for name in features))))

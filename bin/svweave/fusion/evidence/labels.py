@@ -36,11 +36,13 @@ def label(table: pl.DataFrame, sample: Sample, tandem: bool) -> Labels:
     return Labels(judged, real, exact)
 
 
-def holds_tandem_as_insertion(samples: Sequence[Sample]) -> bool:
-    if any(sample.truth is None or "DUP" in sample.truth["type"] for sample in samples):
+def holds_tandem_as_insertion(samples: Sequence[Sample], mixed: bool) -> bool:
+    """With `mixed`, it is enough that the samples whose truth has no duplications do."""
+    without = [sample for sample in samples if sample.truth is not None and "DUP" not in sample.truth["type"]]
+    if not without or (len(without) < len(samples) and not mixed):
         return False
     matched = []
-    for sample in samples:
+    for sample in without:
         short = sample.calls.filter(_is_short_duplication(sample.calls) & sample.calls["passed"].to_numpy())
         labels = label(short, sample, tandem=True)
         matched.append(labels.real[labels.assessed])

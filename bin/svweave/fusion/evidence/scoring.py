@@ -23,12 +23,12 @@ EXACT_WORTH = 2.0  # What having the true breakpoints adds to a true call's wort
 MAX_TANDEM_BP = 5000
 
 
-def find_candidates(scored: ScoredCalls, among: np.ndarray | bool = True) -> EventFeatures:
+def find_candidates(scored: ScoredCalls) -> EventFeatures:
     """The calls that go through the second stage."""
     pairs, hope = scored.calls.pairs_across_callers, scored.scores.copy()
     np.maximum.at(hope, pairs.first, scored.scores[pairs.second])
     hope += np.bincount(pairs.first, minlength=len(hope))
-    return EventFeatures(scored, np.flatnonzero((hope >= HOPELESS_LOG_ODDS) & among))
+    return EventFeatures(scored, np.flatnonzero(hope >= HOPELESS_LOG_ODDS))
 
 
 def rescore(

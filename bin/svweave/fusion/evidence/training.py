@@ -16,9 +16,15 @@ from svweave.core.kernels.pairs import best_of_groups
 from svweave.core.matching import DUP, INV, in_assessed_region, truth_pairs
 from svweave.fusion.evidence import known_sites
 from svweave.fusion.evidence.boosting import Capacity, concatenate, train_trees
-from svweave.fusion.evidence.call_training import FOLDS, Folded, TrainingSample, train_caller, train_generic
+from svweave.fusion.evidence.call_training import (
+    FOLDS,
+    Folded,
+    TrainingSample,
+    train_caller,
+    train_generic,
+    usual_reads,
+)
 from svweave.fusion.evidence.event_training import (
-    BLOCK_BP,
     MIN_TRUE_CALLS,
     ScoredSample,
     choose_features,
@@ -39,6 +45,7 @@ from svweave.fusion.evidence.model import (
 from svweave.fusion.evidence.scoring import MAX_TANDEM_BP, breakpoint_worth, event_sites, group_events, rescore
 from svweave.fusion.profile import measure_profile
 
+BLOCK_BP = 20_000
 SITE = Capacity(trees=60, leaves=16, learning_rate=0.15, bins=63)
 KNOTS = np.arange(-8, 8.1, 0.5)
 PRIOR_EVENTS = 10  # The weight of the trees' own probability at each knot, against the held-out events there.
@@ -58,7 +65,7 @@ def fit(
         )
     if keep_sites and len(training) < 2:
         raise InputError("--known-sites needs two samples with truth, to learn how often a site recurs. Add one.")
-    tandem = holds_tandem_as_insertion(training)
+    tandem = holds_tandem_as_insertion(training, portable)
     max_sizes_bp = [PORTABLE_MAX_SIZE_BP if portable else 2**31] * len(SIZED_TYPES)
     if tandem:
         max_sizes_bp[SIZED_TYPES.index("DUP")] = MAX_TANDEM_BP
@@ -69,12 +76,8 @@ def fit(
         own = dict(
             zip(callers, pool.map(lambda name: train_caller(name, labelled, portable, seed), callers), strict=True)
         )
-        random, features = np.random.default_rng(seed), choose_features(own, portable)
-        scored = [
-            copy
-            for item in labelled
-            for copy in score_held_out(item, own, generic.result()[1], max_sizes_bp, len(labelled), portable, random)
-        ]
+        reads, features = {name: usual_reads(name, labelled) for name in callers}, choose_features(own, portable)
+        scored = list(score_held_out(labelled, own, reads, generic.result()[1], portable, seed))
         trained = pool.map(lambda kind: train_type(kind, scored, features, portable, seed), SIZED_TYPES)
         learned = {kind: pair for kind, pair in zip(SIZED_TYPES, trained, strict=True) if pair}
     if not learned:
@@ -87,7 +90,7 @@ def fit(
     judged = [item for index, item in enumerate(scored) if not item.augmented or (portable and index % 4 == 0)]
     events = [_held_out_events(item, real, exact, as_insertion) for item in judged]
     types = {kind: TypeModel(real[kind].whole, exact[kind], _calibrate(kind, judged, events, tandem)) for kind in real}
-    parts = [CallerModel(name, folded.whole) for name, folded in own.items()]
+    parts = [CallerModel(name, folded.whole, reads[name]) for name, folded in own.items()]
     profile = measure_profile(training)
     model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, as_insertion, portable, seed, profile)
     if not keep_sites:
@@ -104,7 +107,7 @@ def _training_sample(sample: Sample, turn: int, max_sizes_bp: list[int], tandem:
     trusts their scores only as far as those hold for novel variants. The rarer types have too few sites for that.
     """
     calls = SampleFeatures.of(sample, max_sizes_bp)
-    blocks, rare = calls.spans.starts // BLOCK_BP, np.isin(calls.spans.types, [DUP, INV])
+    blocks, rare = sample.calls["start"].to_numpy()[calls.rows] // BLOCK_BP, np.isin(calls.spans.types, [DUP, INV])
     labels = label(sample.calls[calls.rows], sample, tandem)
     return TrainingSample(calls, labels, (blocks + turn * rare) % FOLDS, (blocks + turn) % FOLDS)
 
@@ -123,7 +126,7 @@ def _held_out_events(
     best = best_of_groups(events, breakpoint_worth(leaders, scores, candidates, exact))
     sites = event_sites(calls, events, best, scores, as_insertion)
     sites = sites.with_columns(kind=pl.Series(SIZED_TYPES)[calls.spans.types[heads]], score=scores[heads])
-    sites = sites.filter((item.training.labels.assessed & item.included)[heads])
+    sites = sites.filter(item.training.labels.assessed[heads])
     assert sample.truth is not None
     # A true variant makes only its best event real, as a second call of it is a false one.
     pairs = truth_pairs(sites, sample.truth)
@@ -150,7 +153,7 @@ def _calibrate(kind: str, samples: Sequence[ScoredSample], events: Sequence[pl.D
         sample = item.training.calls.sample
         assert sample.truth is not None
         countable = sample.truth["type"].is_in(rivals).to_numpy() & in_assessed_region(sample.truth, sample)
-        variants += countable.sum() * item.included.sum() / max(len(item.included), 1)
+        variants += countable.sum() * item.training.genome_fraction
     found = len(pooled.filter(pl.col("kind").is_in(rivals), "real"))
     missed = max(variants - found, 0) * true.sum() / max(found, 1)
     return Calibration(

@@ -1,0 +1,63 @@
+"""Altered copies of the training samples: part of the genome, fewer callers, and callers that add false calls."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from svweave.core.kernels.intervals import Ints
+from svweave.fusion.evidence.boosting import take
+from svweave.fusion.evidence.call_training import TrainingSample
+from svweave.fusion.evidence.features import SampleFeatures
+from svweave.fusion.evidence.labels import Labels
+
+STRETCH_BP = 3_000_000  # Longer than any feature reaches.
+SHIFTS_BP = (20_000, 500_000)  # How far a false call lies from the call that it copies.
+# How often a copy has a caller that makes only false calls, and one that adds many to its own.
+RANDOM_CALLER_RATE, FLOOD_RATE = 0.12, 0.3
+
+
+def augment(item: TrainingSample, call_count: float, noisy: bool, random: np.random.Generator) -> TrainingSample:
+    """A random subset of callers, on stretches of the genome where all callers have about `call_count` calls."""
+    calls, count = item.calls, len(item.calls.sample.callers)
+    # Small groups of callers differ most from each other, so they come up most.
+    odds = 1 / np.arange(1, count + 1).clip(3)
+    running = random.permutation(count)[: 1 + random.choice(count, p=odds / odds.sum())]
+    _, stretches = np.unique(calls.spans.starts // STRETCH_BP, return_inverse=True)
+    included = (random.random(len(stretches)) < call_count / max(len(stretches), 1))[stretches]
+    kept = np.flatnonzero(included & np.isin(calls.callers, running))
+    own, draw = kept[calls.callers[kept] == running[0]], random.random()
+    false = own[:0]
+    if noisy and len(own) and len(running) > 2 and draw < RANDOM_CALLER_RATE:
+        kept, false = np.setdiff1d(kept, own), own
+    elif noisy and len(own) and len(running) > 1 and draw > 1 - FLOOD_RATE:
+        false = _flood(item, own, random)
+    copy = _select(item, np.sort(running), kept, false, random)
+    return replace(copy, genome_fraction=included.sum() / max(len(included), 1))
+
+
+def _flood(item: TrainingSample, own: Ints, random: np.random.Generator) -> Ints:
+    """Calls to copy: up to ten times a caller's calls of one type and range of sizes, as a poor library gives."""
+    spans, example = item.calls.spans, random.choice(own)
+    ratios = np.abs(np.log((spans.sizes[own] + 1) / (spans.sizes[example] + 1)))
+    similar = own[(spans.types[own] == spans.types[example]) & (ratios <= random.uniform(0.5, 3))]
+    # Artefacts look more like a caller's other false calls than like its true ones.
+    odds = np.where(item.labels.real[similar], random.uniform(0.05, 1), 1)
+    return random.choice(similar, int(len(similar) * 10 ** random.random()), p=odds / odds.sum())
+
+
+def _select(
+    item: TrainingSample, running: Ints, kept: Ints, false: Ints, random: np.random.Generator
+) -> TrainingSample:
+    """The `kept` calls, and a copy of each `false` one at another place."""
+    calls, sample = item.calls, item.calls.sample
+    rows, shifts = np.r_[kept, false], np.r_[np.zeros_like(kept), random.integers(*SHIFTS_BP, len(false))]
+    order = np.lexsort((calls.spans.starts[rows] + shifts, calls.callers[rows]))
+    rows, shifts = rows[order], shifts[order]
+    table = sample.calls[calls.rows[rows]].with_columns(pl.col("start", "end") + pl.Series(shifts))
+    names = {sample.callers[index]: rows[calls.callers[rows] == index] for index in running}
+    fields = {name: sample.fields[name][own - calls.block(name).start] for name, own in names.items()}
+    features = SampleFeatures.of(replace(sample, callers=tuple(names), calls=table, fields=fields), calls.max_sizes_bp)
+    labels = take(vars(item.labels), rows)
+    labels = Labels(labels["assessed"], labels["real"] & (shifts == 0), labels["exact"] & (shifts == 0))
+    return TrainingSample(features, labels, item.call_folds[rows], item.event_folds[rows])
