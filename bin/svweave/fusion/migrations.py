@@ -37,6 +37,7 @@ def _name_features(model: Any, version: int) -> Any:
         part["real"] = _scorer(real, event, [f"{caller}/size" for caller in callers], 62)
         part["exact"] = _scorer({"forest": part["exact"]}, event)
         part["calibration"]["threshold"] = part["calibration"]["cutoff"]
+    model["tandem_bp"] = 5000 if model["tandem_as_insertion"] else 0
     if sites := model.get("known_sites"):
         sites["trees"] = sites["forest"] | {"features": SITE.split()}
     return model

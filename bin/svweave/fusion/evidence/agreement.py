@@ -45,7 +45,7 @@ class Agreement:
         return _fraction(self.confirmed, self.confirmed + self.unconfirmed)
 
     def fraction_found(self) -> np.ndarray:
-        """The confirmed calls as a fraction of those that could be: the caller's or the others', whichever are fewer."""
+        """The confirmed calls as a fraction of the caller's calls or of the others', whichever are fewer."""
         return _fraction(self.confirmed, self._confirmable())
 
     def of_callers(self) -> np.ndarray:

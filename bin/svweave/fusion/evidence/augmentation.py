@@ -14,7 +14,7 @@ from svweave.fusion.evidence.labels import Labels
 STRETCH_BP = 3_000_000  # Longer than any feature reaches.
 SHIFTS_BP = (20_000, 500_000)  # How far a false call lies from the call that it copies.
 # How often a copy has a caller that makes only false calls, and one that adds many to its own.
-RANDOM_CALLER_RATE, FLOOD_RATE = 0.12, 0.3
+RANDOM_CALLER_RATE, FLOOD_RATE = 0.12, 0.35
 
 
 def augment(item: TrainingSample, call_count: float, noisy: bool, random: np.random.Generator) -> TrainingSample:
@@ -37,7 +37,9 @@ def augment(item: TrainingSample, call_count: float, noisy: bool, random: np.ran
 
 
 def _flood(item: TrainingSample, own: Ints, random: np.random.Generator) -> Ints:
-    """Calls to copy: up to ten times a caller's calls of one type and range of sizes, as a poor library gives."""
+    """Calls to copy: any of a caller's, or up to ten times those of one type and range of sizes."""
+    if random.random() < 0.4:
+        return random.choice(own, int(len(own) * random.uniform(0.5, 2)))
     spans, example = item.calls.spans, random.choice(own)
     ratios = np.abs(np.log((spans.sizes[own] + 1) / (spans.sizes[example] + 1)))
     similar = own[(spans.types[own] == spans.types[example]) & (ratios <= random.uniform(0.5, 3))]

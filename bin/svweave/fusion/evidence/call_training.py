@@ -97,6 +97,8 @@ def _follows_depth(name: str, columns: Columns) -> bool:
     values, reads = np.abs(columns[name][given]), columns["reads"][given]
     if len(np.unique(values)) < 10 or reads.min() == reads.max():
         return False
+    if "/SVLEN/" in name or values.max() <= 1:
+        return False
     return (name.startswith("FORMAT/") and np.quantile(values, 0.75) > 5) or spearmanr(values, reads).statistic > 0.5
 
 

@@ -53,7 +53,7 @@ def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
         probability[own], threshold[own] = part.calibration.probability(scores[heads[own]]), part.calibration.threshold
     if model.portable:
         probability[_whole_inversions(calls, events) & ~(probability >= threshold)] = np.nan
-    sites = event_sites(calls, events, best, scores, model.tandem_as_insertion)
+    sites = event_sites(calls, events, best, scores, model.tandem_bp)
     sites = sites.with_columns(probability=pl.Series(probability, nan_to_null=True))
     if model.known_sites:
         sites = known_sites.apply(sites, calls.precise[best], model.known_sites, sample)

@@ -16,12 +16,13 @@ from svweave.fusion.evidence.scoring import find_candidates
 from svweave.fusion.evidence.size_memory import remember_sizes
 
 REAL = Capacity(trees=128, leaves=32, learning_rate=0.12)
+PORTABLE_REAL = Capacity(trees=80, leaves=32, learning_rate=0.18, bins=127)
 EXACT = Capacity(trees=60, leaves=16, learning_rate=0.25, bins=63)
 MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
 AUGMENTED_SAMPLES, AUGMENTED_CALLS = 40, 200_000
-PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 300, 1_000_000
+PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 400, 1_500_000
 
 # Each feature's monotone constraint: more of it can only raise the odds (1), only lower them (-1), or do either.
 SUPPORT_FEATURES = {
@@ -131,7 +132,9 @@ def train_type(
     weights = np.where(augmented, 0.5, 1)
 
     def train(kept: np.ndarray) -> Scorer:
-        trees = train_trees(take(columns, kept), real[kept], REAL, seed, features, weights[kept])
+        trees = train_trees(
+            take(columns, kept), real[kept], PORTABLE_REAL if portable else REAL, seed, features, weights[kept]
+        )
         if portable:
             return Scorer(trees)
         seen = take(columns, kept & ~augmented)

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from svweave.core.calls import Sample
 from svweave.core.matching import EXACT_BP, assessed, in_assessed_region, truth_pairs
-from svweave.fusion.evidence.scoring import MAX_TANDEM_BP
 
+# Assemblies show a tandem duplication as an insertion, but collapse the longer ones.
+MAX_TANDEM_BP = 5000
 # Truth without duplications is taken to hold them as insertions when this fraction of short PASS ones match one.
 MIN_TANDEM_FRACTION = 0.05
 
@@ -31,7 +32,7 @@ def label(table: pl.DataFrame, sample: Sample, tandem: bool) -> Labels:
     real[pairs.first] = True
     exact[pairs.first[same_type & (pairs.distance <= EXACT_BP)]] = True
     judged = assessed(table, sample)
-    if tandem:
+    if tandem and "INS" in sample.truth["type"]:
         judged |= _is_short_duplication(table) & in_assessed_region(table, sample)
     return Labels(judged, real, exact)
 

@@ -14,7 +14,7 @@ from svweave.fusion.evidence.size_memory import SizeMemory
 from svweave.fusion.profile import Profile
 
 # The best F1 can lie at a probability so low that no user would call the result a pass.
-MIN_THRESHOLD = 0.2
+MIN_THRESHOLD = 0.1
 SITE_FEATURES = {"log_odds": 1, "type": 0, "size": 0, "frequency": 1, "overlap": 1, "distance": -1, "rivals": 0}
 
 
@@ -132,7 +132,7 @@ class EvidenceModel:
     generic: Scorer  # Scores the calls of any other caller.
     types: dict[str, TypeModel]  # A type that the truth lacked is absent, and its calls are unscored.
     max_sizes_bp: list[int]  # For each of SIZED_TYPES. A larger call is scored as if it had this size.
-    tandem_as_insertion: bool  # Write short duplications as insertions, as the truth did.
+    tandem_bp: int  # Duplications of up to this size are written as insertions, as the truth had them.
     portable: bool
     seed: int
     profile: Profile
@@ -141,7 +141,9 @@ class EvidenceModel:
     def __post_init__(self) -> None:
         if len(set(self.callers)) < len(self.callers) or len(self.callers) > MAX_CALLERS:
             raise ValueError("a caller is listed twice, or there are too many")
-        if len(self.max_sizes_bp) != len(SIZED_TYPES) or not all(0 < size < 2**32 for size in self.max_sizes_bp):
+        if len(self.max_sizes_bp) != len(SIZED_TYPES) or not all(
+            0 < size < 2**32 for size in (*self.max_sizes_bp, self.tandem_bp + 1)
+        ):
             raise ValueError("a size limit is out of range")
         if set(self.types) - set(SIZED_TYPES):
             raise ValueError("a type is unknown")

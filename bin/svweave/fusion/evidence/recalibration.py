@@ -60,7 +60,7 @@ def _groups(model: EvidenceModel) -> dict[str, int]:
     if model.known_sites:
         return dict.fromkeys(model.types, 0)
     groups = {kind: number for number, kind in enumerate(model.types)}
-    if model.tandem_as_insertion and {"DUP", "INS"} <= set(groups):
+    if model.tandem_bp and not model.portable and {"DUP", "INS"} <= set(groups):
         groups["DUP"] = groups["INS"]
     return groups
 

@@ -19,8 +19,6 @@ HOPELESS_LOG_ODDS = -3.5
 SAME_EVENT_OVERLAP = 0.4
 CONTESTED_LOG_ODDS = -2.5  # Below this, an event simply takes the breakpoints of its best call.
 EXACT_WORTH = 2.0  # What having the true breakpoints adds to a true call's worth of 1.
-# Assemblies show a tandem duplication as an insertion, but collapse the longer ones.
-MAX_TANDEM_BP = 5000
 
 
 def find_candidates(scored: ScoredCalls) -> EventFeatures:
@@ -57,18 +55,16 @@ def breakpoint_worth(
     return expit(scores) * (1 + EXACT_WORTH * expit(exactness))
 
 
-def event_sites(calls: SampleFeatures, events: Ints, best: Ints, scores: Floats, tandem: bool) -> pl.DataFrame:
+def event_sites(calls: SampleFeatures, events: Ints, best: Ints, scores: Floats, tandem_bp: int) -> pl.DataFrame:
     """Each event as its `best` call gives it. An insertion takes its sequence, or else length, from any of its calls.
 
-    With `tandem`, short duplications become insertions.
+    Duplications of up to `tandem_bp` become insertions.
     """
     table = calls.sample.calls.select("chrom", "start", "end", "type", "size", "sequence")[calls.rows]
     is_best = np.bincount(best, minlength=len(events))
     knows = 1000 * table["sequence"].is_not_null().to_numpy() + 500 * (calls.spans.sizes > 0) + 100 * is_best
     donors = table.select(donor_size="size", donor_sequence="sequence")[best_of_groups(events, scores + knows)]
-    as_insertion = pl.col("type") == "INS"
-    if tandem:
-        as_insertion |= (pl.col("type") == "DUP") & (pl.col("size") <= MAX_TANDEM_BP)
+    as_insertion = (pl.col("type") == "INS") | ((pl.col("type") == "DUP") & (pl.col("size") <= tandem_bp))
     return (
         table[best]
         .hstack(donors)

@@ -32,7 +32,7 @@ from svweave.fusion.evidence.event_training import (
     train_type,
 )
 from svweave.fusion.evidence.features import SampleFeatures
-from svweave.fusion.evidence.labels import holds_tandem_as_insertion, label
+from svweave.fusion.evidence.labels import MAX_TANDEM_BP, holds_tandem_as_insertion, label
 from svweave.fusion.evidence.model import (
     SITE_FEATURES,
     Calibration,
@@ -42,7 +42,7 @@ from svweave.fusion.evidence.model import (
     Scorer,
     TypeModel,
 )
-from svweave.fusion.evidence.scoring import MAX_TANDEM_BP, breakpoint_worth, event_sites, group_events, rescore
+from svweave.fusion.evidence.scoring import breakpoint_worth, event_sites, group_events, rescore
 from svweave.fusion.profile import measure_profile
 
 BLOCK_BP = 20_000
@@ -51,6 +51,10 @@ KNOTS = np.arange(-8, 8.1, 0.5)
 PRIOR_EVENTS = 10  # The weight of the trees' own probability at each knot, against the held-out events there.
 # Healthy genomes have few true calls this large, so past it size alone must not count against a call.
 PORTABLE_MAX_SIZE_BP = 30_000
+# A duplication tells users more than an insertion, but one that fits inside a read is an insertion to most tools.
+PORTABLE_TANDEM_BP = 100
+# Rules judge larger events under a portable model, so it does not learn from them.
+PORTABLE_MAX_TRAINED_BP = 100_000
 
 
 def fit(
@@ -69,7 +73,9 @@ def fit(
     max_sizes_bp = [PORTABLE_MAX_SIZE_BP if portable else 2**31] * len(SIZED_TYPES)
     if tandem:
         max_sizes_bp[SIZED_TYPES.index("DUP")] = MAX_TANDEM_BP
-    labelled = [_training_sample(sample, index, max_sizes_bp, tandem) for index, sample in enumerate(training)]
+    labelled = [
+        _training_sample(sample, index, max_sizes_bp, tandem, portable) for index, sample in enumerate(training)
+    ]
 
     with ThreadPoolExecutor(workers) as pool:
         generic = pool.submit(train_generic, labelled, callers, seed)
@@ -86,20 +92,25 @@ def fit(
         )
     real, exact = {kind: pair[0] for kind, pair in learned.items()}, {kind: pair[1] for kind, pair in learned.items()}
 
-    as_insertion = tandem and not portable
+    tandem_bp = (PORTABLE_TANDEM_BP if portable else MAX_TANDEM_BP) if tandem else 0
     judged = [item for index, item in enumerate(scored) if not item.augmented or (portable and index % 4 == 0)]
-    events = [_held_out_events(item, real, exact, as_insertion) for item in judged]
-    types = {kind: TypeModel(real[kind].whole, exact[kind], _calibrate(kind, judged, events, tandem)) for kind in real}
+    events = [_held_out_events(item, real, exact, tandem_bp) for item in judged]
+    types = {
+        kind: TypeModel(real[kind].whole, exact[kind], _calibrate(kind, judged, events, tandem and not portable))
+        for kind in real
+    }
     parts = [CallerModel(name, folded.whole, reads[name]) for name, folded in own.items()]
     profile = measure_profile(training)
-    model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, as_insertion, portable, seed, profile)
+    model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, tandem_bp, portable, seed, profile)
     if not keep_sites:
         return model
     whole = [table for item, table in zip(judged, events, strict=True) if not item.augmented]
     return replace(model, known_sites=_fit_sites(training, whole, types, seed))
 
 
-def _training_sample(sample: Sample, turn: int, max_sizes_bp: list[int], tandem: bool) -> TrainingSample:
+def _training_sample(
+    sample: Sample, turn: int, max_sizes_bp: list[int], tandem: bool, portable: bool
+) -> TrainingSample:
     """Folds take stretches of the genome in turn, starting from the sample's own turn.
 
     So a held-out call is like a new sample's, whose site other samples may share, and every caller is in every fold.
@@ -109,11 +120,13 @@ def _training_sample(sample: Sample, turn: int, max_sizes_bp: list[int], tandem:
     calls = SampleFeatures.of(sample, max_sizes_bp)
     blocks, rare = sample.calls["start"].to_numpy()[calls.rows] // BLOCK_BP, np.isin(calls.spans.types, [DUP, INV])
     labels = label(sample.calls[calls.rows], sample, tandem)
+    if portable:
+        labels = replace(labels, assessed=labels.assessed & (calls.spans.sizes < PORTABLE_MAX_TRAINED_BP))
     return TrainingSample(calls, labels, (blocks + turn * rare) % FOLDS, (blocks + turn) % FOLDS)
 
 
 def _held_out_events(
-    item: ScoredSample, real: Mapping[str, Folded], exact: Mapping[str, Scorer], as_insertion: bool
+    item: ScoredSample, real: Mapping[str, Folded], exact: Mapping[str, Scorer], tandem_bp: int
 ) -> pl.DataFrame:
     """The assessed events, with the `kind` of scorer that gave each its `score`, and whether it is `real`."""
     candidates, calls = item.candidates, item.training.calls
@@ -124,7 +137,7 @@ def _held_out_events(
     leaders = group_events(calls, scores)
     heads, events = np.unique(leaders, return_inverse=True)
     best = best_of_groups(events, breakpoint_worth(leaders, scores, candidates, exact))
-    sites = event_sites(calls, events, best, scores, as_insertion)
+    sites = event_sites(calls, events, best, scores, tandem_bp)
     sites = sites.with_columns(kind=pl.Series(SIZED_TYPES)[calls.spans.types[heads]], score=scores[heads])
     sites = sites.filter(item.training.labels.assessed[heads])
     assert sample.truth is not None
@@ -146,7 +159,7 @@ def _calibrate(kind: str, samples: Sequence[ScoredSample], events: Sequence[pl.D
     counts, true = (np.bincount(knot, weights, len(KNOTS)) for weights in (None, own["real"].to_numpy()))
     rates = (true + PRIOR_EVENTS * expit(KNOTS)) / (counts + PRIOR_EVENTS)
     curve = isotonic_regression(rates, weights=counts + PRIOR_EVENTS).x
-    # Duplications and insertions compete for the same true variants when the truth has only insertions.
+    # Duplications and insertions compete for the same true variants when both are written as insertions.
     rivals = ["DUP", "INS"] if tandem and kind in ("DUP", "INS") else [kind]
     variants = 0.0
     for item in samples:
