@@ -9,7 +9,7 @@ from svweave.core.calls import Sample
 from svweave.core.errors import InputError
 from svweave.core.matching import assessed, truth_pairs
 from svweave.fusion import fusorsv
-from svweave.fusion.evidence import discovery
+from svweave.fusion.evidence import discovery, novelty
 from svweave.fusion.evidence.model import EvidenceModel
 from svweave.fusion.table import Fusion
 
@@ -102,3 +102,13 @@ def unknown_callers(sample: Sample, model: Model) -> list[str]:
     if not isinstance(model, EvidenceModel):
         return []
     return sorted(set(sample.callers) - set(discovery.recognised_callers(sample, model)))
+
+
+def missing_fields(sample: Sample, model: Model) -> dict[str, list[str]]:
+    """For each known caller that lacks some, the INFO and FORMAT keys that the model would have used."""
+    return novelty.missing_fields(sample, model) if isinstance(model, EvidenceModel) else {}
+
+
+def unlike_training(sample: Sample, model: Model) -> str | None:
+    """A sentence for the user if the sample is plainly unlike the model's training data."""
+    return novelty.unlike_training(sample, model) if isinstance(model, EvidenceModel) else None

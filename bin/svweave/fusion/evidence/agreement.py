@@ -5,68 +5,60 @@ unconfirmed call is credible when its caller also finds what the others find, an
 class. It is not when its caller makes far more such calls than the sample's confirmed calls would suggest.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
 from svweave.core.calls import SIZED_TYPES
-from svweave.core.kernels.intervals import Ints
 from svweave.fusion.evidence.features import SampleFeatures
 
 SIZE_CLASSES_BP = (100, 250, 1000, 10_000)
 PRIOR_CALLS = 3  # Added to counts, so that a handful of calls says little.
 PRIOR_AGREEMENT = 0.7
+# A caller with less than this fraction of the best caller's agreement has no say on the others' calls.
+MIN_RELATIVE_AGREEMENT = 0.2
 
 
-@dataclass(frozen=True)
 class Agreement:
-    """The last three have a row for each caller and a column for each class."""
+    """Expected numbers of true calls, with a row for each caller and a column for each class."""
 
-    classes: Ints  # For each call.
-    confirmed: np.ndarray  # Expected true calls that another caller matches.
-    unconfirmed: np.ndarray
-    others: np.ndarray  # Expected true calls of whichever other caller has most.
-
-    @classmethod
-    def of(cls, calls: SampleFeatures, probabilities: np.ndarray) -> Self:
+    def __init__(self, calls: SampleFeatures, probabilities: np.ndarray) -> None:
         bins = len(SIZE_CLASSES_BP) + 1
-        classes = calls.spans.types * bins + np.searchsorted(SIZE_CLASSES_BP, calls.spans.sizes)
+        self.classes = calls.spans.types * bins + np.searchsorted(SIZE_CLASSES_BP, calls.spans.sizes)
         shape = (len(calls.sample.callers), len(SIZED_TYPES) * bins)
-        confirmed, unconfirmed = (
-            np.bincount(calls.callers * shape[1] + classes, probabilities * rows, shape[0] * shape[1]).reshape(shape)
-            for rows in (calls.confirmed, ~calls.confirmed)
+        cells = calls.callers * shape[1] + self.classes
+        self.confirmed, self.made = (
+            np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+            for weights in (probabilities * calls.confirmed, probabilities)
         )
-        made = confirmed + unconfirmed
-        second, first = np.sort(np.vstack([made, np.zeros(shape[1])]), axis=0)[-2:]
-        return cls(classes, confirmed, unconfirmed, np.where(made == first, second, first))
+        # Of the calls that could be confirmed, the fraction that are. It is near 0 for a caller of random calls.
+        confirmable = np.minimum(self.made, _best_of_others(self.made))
+        self.of_callers = _fraction(self.confirmed.sum(axis=1), confirmable.sum(axis=1))
+        self.credible = self.of_callers >= MIN_RELATIVE_AGREEMENT * self.of_callers.max()
+        self.others = _best_of_others(self.made * self.credible[:, None])
 
     def fraction_confirmed(self) -> np.ndarray:
-        return _fraction(self.confirmed, self.confirmed + self.unconfirmed)
+        return _fraction(self.confirmed, self.made)
 
     def fraction_found(self) -> np.ndarray:
         """The confirmed calls as a fraction of the caller's calls or of the others', whichever are fewer."""
-        return _fraction(self.confirmed, self._confirmable())
-
-    def of_callers(self) -> np.ndarray:
-        """`fraction_found` over all classes. It is near 0 for a caller whose calls are random."""
-        overall = _fraction(self.confirmed.sum(axis=1), self._confirmable().sum(axis=1))
-        return np.broadcast_to(overall[:, None], self.confirmed.shape)
+        return _fraction(self.confirmed, np.minimum(self.made, self.others))
 
     def excess(self) -> np.ndarray:
         """Unconfirmed calls for each of the caller's confirmed calls of any class."""
-        return self.unconfirmed / (self.confirmed.sum(axis=1, keepdims=True) + 10 * PRIOR_CALLS)
+        return (self.made - self.confirmed) / (self.confirmed.sum(axis=1, keepdims=True) + 10 * PRIOR_CALLS)
 
     def lead(self) -> np.ndarray:
         """The caller's calls for each call of the other that has most."""
-        return (self.confirmed + self.unconfirmed + PRIOR_CALLS) / (self.others + PRIOR_CALLS)
+        return (self.made + PRIOR_CALLS) / (self.others + PRIOR_CALLS)
 
     def sensitivity(self) -> np.ndarray:
         """The caller's confirmed calls, as a fraction of the best caller's."""
-        return (self.confirmed + PRIOR_CALLS / 2) / (self.confirmed.max(axis=0) + PRIOR_CALLS)
+        return self.credible[:, None] * self.confirmed / (self.confirmed.max(axis=0) + PRIOR_CALLS)
 
-    def _confirmable(self) -> np.ndarray:
-        return np.minimum(self.confirmed + self.unconfirmed, self.others)
+
+def _best_of_others(counts: np.ndarray) -> np.ndarray:
+    """For each caller and class, the highest count among the other callers."""
+    second, first = np.sort(np.vstack([counts, np.zeros(counts.shape[1])]), axis=0)[-2:]
+    return np.where(counts == first, second, first)
 
 
 def _fraction(part: np.ndarray, whole: np.ndarray) -> np.ndarray:

@@ -80,12 +80,12 @@ class EventFeatures(dict[str, Floats]):
         return self.spans.starts[self.chosen], self.spans.ends[self.chosen]
 
     @cached_property
-    def by_position(self) -> Ints:
-        return np.argsort(self.spans.starts, kind="stable")
+    def agreement(self) -> Agreement:
+        return Agreement(self.calls, self.scored.probabilities)
 
     @cached_property
-    def agreement(self) -> Agreement:
-        return Agreement.of(self.calls, self.scored.probabilities)
+    def credible(self) -> np.ndarray:
+        return self.agreement.credible[self.calls.callers]
 
     def of_class(self, values: np.ndarray) -> np.ndarray:
         """For each chosen call, the value for its caller and class."""
@@ -137,14 +137,21 @@ def _mean_distance(table: EventFeatures) -> np.ndarray:
     return np.where(table["supporters"] > 0, table.total(table.support.distance) / table["supporters"].clip(1), -1)
 
 
-def _region_score(table: EventFeatures, reach_bp: int) -> np.ndarray:
+def _region_score(table: EventFeatures, reach_bp: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
     """The mean probability of the calls nearby. Where most are poor, as near centromeres, fewer good ones are true.
 
     Their number is no feature: it tells the samples apart, and so teaches whose truth is less complete.
     """
-    sums = np.r_[0, np.cumsum(table.scored.probabilities[table.by_position])]
-    low, high = windows(table.spans.starts[table.by_position], table.breakpoints[0], reach_bp)
-    return (sums[high] - sums[low]) / (high - low)
+    starts = table.spans.starts[among]
+    order = np.argsort(starts, kind="stable")
+    sums = np.r_[0, np.cumsum(table.scored.probabilities[among][order])]
+    low, high = windows(starts[order], table.breakpoints[0], reach_bp)
+    return (sums[high] - sums[low]) / (high - low).clip(1)
+
+
+def _credible_crowd(table: EventFeatures) -> np.ndarray:
+    starts, ends = table.spans.starts[table.credible], table.spans.ends[table.credible]
+    return crowd(starts, ends, *table.breakpoints) / table.agreement.credible.sum()
 
 
 def _duplications(table: EventFeatures) -> np.ndarray:
@@ -207,12 +214,14 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "same_ends": lambda table: table.total(np.abs(table.gaps(table.spans.ends)) <= EXACT_BP),
     "size_gap": _size_gap,
     "support": lambda table: table.total(table.scored.probabilities[table.support.second]),
+    "credible_crowd": _credible_crowd,
+    "credible_near_score": lambda table: _region_score(table, 30_000, table.credible),
     "silent_callers": _silent_callers,
     "class_confirmed": lambda table: table.of_class(table.agreement.fraction_confirmed()),
     "class_found": lambda table: table.of_class(table.agreement.fraction_found()),
     "class_excess": lambda table: table.of_class(table.agreement.excess()),
     "class_lead": lambda table: table.of_class(table.agreement.lead()),
-    "caller_agreement": lambda table: table.of_class(table.agreement.of_callers()),
+    "caller_agreement": lambda table: table.agreement.of_callers[table.calls.callers[table.chosen]],
 }
 
 

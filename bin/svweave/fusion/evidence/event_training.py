@@ -25,39 +25,24 @@ AUGMENTED_SAMPLES, AUGMENTED_CALLS = 40, 200_000
 PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 400, 1_500_000
 
 # Each feature's monotone constraint: more of it can only raise the odds (1), only lower them (-1), or do either.
-SUPPORT_FEATURES = {
-    "size": 0,
-    "score": 1,
-    "passed": 1,
-    "precise": 0,
-    "known_caller": 0,
-    "callers_run": 0,
-    "expected_support": -1,
-    "score_given_support": 1,
-    "supporters": 1,
-    "passing_supporters": 1,
-    "exact_supporters": 1,
-    "unknown_supporters": 1,
-    "best_support": 1,
-    "summed_support": 1,
-    "best_overlap": 0,
-    "mean_distance": 0,
-    "crowd": 0,
-    "depth_agrees": 1,
+SHARED_FEATURES = {
+    **dict.fromkeys(("size", "precise", "known_caller", "best_overlap", "mean_distance", "size_gap"), 0),
+    **dict.fromkeys(("imprecise_supporters", "same_starts", "same_ends"), 0),
+    **dict.fromkeys(("score", "passed", "best_support", "depth_agrees"), 1),
+    **dict.fromkeys(("supporters", "passing_supporters", "exact_supporters", "unknown_supporters"), 1),
     "depth_disagrees": -1,
-    "imprecise_supporters": 0,
 }
-CONTEXT_FEATURES = ("near_score", "far_score", "duplications", "same_starts", "same_ends", "size_gap")
-# A portable model judges the lack of support by the callers' agreement in the sample, not by what they did in training.
-TRAINING_HABITS = ("callers_run", "expected_support", "score_given_support", "summed_support")
-ADAPTIVE_FEATURES = {
-    "support": 1,
-    "silent_callers": -1,
-    "class_confirmed": 1,
-    "class_found": 1,
-    "class_excess": -1,
-    "class_lead": 0,
-    "caller_agreement": 1,
+# For samples like those of training, whose callers behave as they did there.
+SAME_COHORT_FEATURES = {
+    **dict.fromkeys(("callers_run", "crowd", "near_score", "far_score", "duplications"), 0),
+    **dict.fromkeys(("score_given_support", "summed_support"), 1),
+    "expected_support": -1,
+}
+# For any sample: the callers' agreement in it says what a lack of support means.
+PORTABLE_FEATURES = {
+    **dict.fromkeys(("credible_crowd", "credible_near_score", "class_lead"), 0),
+    **dict.fromkeys(("support", "class_confirmed", "class_found", "caller_agreement"), 1),
+    **dict.fromkeys(("silent_callers", "class_excess"), -1),
 }
 
 
@@ -71,9 +56,10 @@ class ScoredSample:
 
 
 def choose_features(own: Mapping[str, Folded], portable: bool) -> dict[str, int]:
-    features = SUPPORT_FEATURES | dict.fromkeys(CONTEXT_FEATURES, 0) | {f"{caller}/score": 1 for caller in own}
+    features = SHARED_FEATURES | {f"{caller}/score": 1 for caller in own}
     if portable:
-        return {name: sign for name, sign in features.items() if name not in TRAINING_HABITS} | ADAPTIVE_FEATURES
+        return features | PORTABLE_FEATURES
+    features |= SAME_COHORT_FEATURES
     for caller, folded in own.items():
         # A score hides what a field means beside another caller's call, so the top features come along.
         features |= {f"{caller}/{name}": 0 for name in ("overlap", "size", *top_features(folded.whole.trees))}

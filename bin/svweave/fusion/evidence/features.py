@@ -117,9 +117,9 @@ class SampleFeatures:
 class CallFeatures(dict[str, Floats]):
     """One caller's columns, computed on first use. A name is in CALL_FEATURES, or is a field of the caller's file."""
 
-    def __init__(self, calls: SampleFeatures, caller: str, usual_reads: float = USUAL_READS) -> None:
+    def __init__(self, calls: SampleFeatures, caller: str, usual_reads: float | None = None) -> None:
         self.calls, self.block, self.fields = calls, calls.block(caller), calls.sample.fields[caller]
-        self.usual_reads = usual_reads
+        self.usual_reads = usual_reads or USUAL_READS
 
     def __missing__(self, name: str) -> Floats:
         if name.startswith(RELATIVE):

@@ -9,7 +9,7 @@ import numpy as np
 from svweave.core.calls import MAX_CALLERS, SIZED_TYPES
 from svweave.core.kernels.trees import BoostedTrees, Columns, Floats, Rows
 from svweave.fusion.evidence.event_features import is_event_feature
-from svweave.fusion.evidence.features import USUAL_READS, fields_of, is_call_feature
+from svweave.fusion.evidence.features import fields_of, is_call_feature
 from svweave.fusion.evidence.size_memory import SizeMemory
 from svweave.fusion.profile import Profile
 
@@ -40,10 +40,10 @@ class CallerModel:
 
     name: str
     scorer: Scorer
-    usual_reads: float = USUAL_READS  # The typical read support of a confirmed call in training.
+    usual_reads: float | None = None  # The typical read support of a confirmed call in training.
 
     def __post_init__(self) -> None:
-        if not 1e-3 < self.usual_reads < 1e31:
+        if self.usual_reads is not None and not 1e-3 < self.usual_reads < 1e31:
             raise ValueError(f"the read support of {self.name} is out of range")
 
     @property
