@@ -23,12 +23,15 @@ class Agreement:
     def __init__(self, calls: SampleFeatures, probabilities: np.ndarray) -> None:
         bins = len(SIZE_CLASSES_BP) + 1
         self.classes = calls.spans.types * bins + np.searchsorted(SIZE_CLASSES_BP, calls.spans.sizes)
-        shape = (len(calls.sample.callers), len(SIZED_TYPES) * bins)
-        cells = calls.callers * shape[1] + self.classes
-        self.confirmed, self.made = (
-            np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
-            for weights in (probabilities * calls.confirmed, probabilities)
+        shape = (2, len(calls.sample.callers), len(SIZED_TYPES) * bins)
+        self.cells = np.ravel_multi_index((calls.passed, calls.callers, self.classes), shape)
+        # These two are split by FILTER first, so that a caller's rejected calls do not discredit its PASS calls.
+        self.with_support, self.without_support = (
+            np.bincount(self.cells, probabilities * rows, np.prod(shape)).reshape(shape)
+            for rows in (calls.confirmed, ~calls.confirmed)
         )
+        self.confirmed = self.with_support.sum(axis=0)
+        self.made = self.confirmed + self.without_support.sum(axis=0)
         # Of the calls that could be confirmed, the fraction that are. It is near 0 for a caller of random calls.
         confirmable = np.minimum(self.made, _best_of_others(self.made))
         self.of_callers = _fraction(self.confirmed.sum(axis=1), confirmable.sum(axis=1))
@@ -36,7 +39,7 @@ class Agreement:
         self.others = _best_of_others(self.made * self.credible[:, None])
 
     def fraction_confirmed(self) -> np.ndarray:
-        return _fraction(self.confirmed, self.made)
+        return _fraction(self.with_support, self.with_support + self.without_support)
 
     def fraction_found(self) -> np.ndarray:
         """The confirmed calls as a fraction of the caller's calls or of the others', whichever are fewer."""
@@ -44,7 +47,7 @@ class Agreement:
 
     def excess(self) -> np.ndarray:
         """Unconfirmed calls for each of the caller's confirmed calls of any class."""
-        return (self.made - self.confirmed) / (self.confirmed.sum(axis=1, keepdims=True) + 10 * PRIOR_CALLS)
+        return self.without_support / (self.confirmed.sum(axis=1, keepdims=True) + 10 * PRIOR_CALLS)
 
     def lead(self) -> np.ndarray:
         """The caller's calls for each call of the other that has most."""
@@ -52,7 +55,7 @@ class Agreement:
 
     def sensitivity(self) -> np.ndarray:
         """The caller's confirmed calls, as a fraction of the best caller's."""
-        return self.credible[:, None] * self.confirmed / (self.confirmed.max(axis=0) + PRIOR_CALLS)
+        return self.credible[:, None] * (self.confirmed + PRIOR_CALLS / 2) / (self.confirmed.max(axis=0) + PRIOR_CALLS)
 
 
 def _best_of_others(counts: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ from svweave.fusion.evidence.labels import Labels
 STRETCH_BP = 3_000_000  # Longer than any feature reaches.
 SHIFTS_BP = (20_000, 500_000)  # How far a false call lies from the call that it copies.
 # How often a copy has a caller that makes only false calls, and one that adds many to its own.
-RANDOM_CALLER_RATE, FLOOD_RATE = 0.12, 0.35
+RANDOM_CALLER_RATE, FLOOD_RATE = 0.1, 0.4
+REJECTED_RATE = 0.25  # How often those false calls fail the caller's own FILTER.
 
 
 def augment(item: TrainingSample, call_count: float, noisy: bool, random: np.random.Generator) -> TrainingSample:
@@ -57,6 +58,8 @@ def _select(
     order = np.lexsort((calls.spans.starts[rows] + shifts, calls.callers[rows]))
     rows, shifts = rows[order], shifts[order]
     table = sample.calls[calls.rows[rows]].with_columns(pl.col("start", "end") + pl.Series(shifts))
+    if random.random() < REJECTED_RATE:
+        table = table.with_columns(pl.col("passed") & pl.Series(shifts == 0))
     names = {sample.callers[index]: rows[calls.callers[rows] == index] for index in running}
     fields = {name: sample.fields[name][own - calls.block(name).start] for name, own in names.items()}
     features = SampleFeatures.of(replace(sample, callers=tuple(names), calls=table, fields=fields), calls.max_sizes_bp)

@@ -16,7 +16,15 @@ from svweave.core.kernels.pairs import best_of_groups
 from svweave.core.kernels.trees import Floats
 from svweave.core.matching import DEL, DUP, EXACT_BP, MATCH_OVERLAP, Pairs
 from svweave.fusion.evidence.agreement import SIZE_CLASSES_BP, Agreement
-from svweave.fusion.evidence.features import MISSING, CallFeatures, SampleFeatures, crowd, is_call_feature, windows
+from svweave.fusion.evidence.features import (
+    CROWD_BP,
+    MISSING,
+    CallFeatures,
+    SampleFeatures,
+    crowd,
+    is_call_feature,
+    windows,
+)
 
 NO_SCORE = -20.0
 DUPLICATION_REACH_BP = 2000
@@ -88,8 +96,8 @@ class EventFeatures(dict[str, Floats]):
         return self.agreement.credible[self.calls.callers]
 
     def of_class(self, values: np.ndarray) -> np.ndarray:
-        """For each chosen call, the value for its caller and class."""
-        return values[self.calls.callers[self.chosen], self.agreement.classes[self.chosen]]
+        """For each chosen call, the value for its caller and class, and for its FILTER if `values` are split by it."""
+        return np.broadcast_to(values, self.agreement.with_support.shape).ravel()[self.agreement.cells[self.chosen]]
 
     def total(self, values: np.ndarray | None = None) -> np.ndarray:
         """For each chosen call, the sum of a value of each pair in `support`."""
@@ -149,9 +157,17 @@ def _region_score(table: EventFeatures, reach_bp: int, among: np.ndarray | slice
     return (sums[high] - sums[low]) / (high - low).clip(1)
 
 
-def _credible_crowd(table: EventFeatures) -> np.ndarray:
-    starts, ends = table.spans.starts[table.credible], table.spans.ends[table.credible]
-    return crowd(starts, ends, *table.breakpoints) / table.agreement.credible.sum()
+def _other_calls(table: EventFeatures) -> np.ndarray:
+    """Calls of other variants that start near the call, for each credible caller."""
+    low, high = windows(np.sort(table.spans.starts[table.credible]), table.breakpoints[0], CROWD_BP)
+    return (high - low - 1 - table["supporters"]).clip(0) / table.agreement.credible.sum()
+
+
+def _adapted_score(table: EventFeatures) -> np.ndarray:
+    """The score, lowered for an unconfirmed call if the silent callers should have confirmed more of its class."""
+    confirmed = table["class_confirmed"].clip(1e-3, 0.999)
+    doubt = np.minimum(np.log(confirmed / (1 - confirmed)) - table["silent_callers"], 0)
+    return table["score"] + np.where(table["supporters"] > 0, 0, doubt)
 
 
 def _duplications(table: EventFeatures) -> np.ndarray:
@@ -214,7 +230,8 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "same_ends": lambda table: table.total(np.abs(table.gaps(table.spans.ends)) <= EXACT_BP),
     "size_gap": _size_gap,
     "support": lambda table: table.total(table.scored.probabilities[table.support.second]),
-    "credible_crowd": _credible_crowd,
+    "other_calls": _other_calls,
+    "adapted_score": _adapted_score,
     "credible_near_score": lambda table: _region_score(table, 30_000, table.credible),
     "silent_callers": _silent_callers,
     "class_confirmed": lambda table: table.of_class(table.agreement.fraction_confirmed()),

@@ -16,8 +16,8 @@ from svweave.fusion.evidence.scoring import find_candidates
 from svweave.fusion.evidence.size_memory import remember_sizes
 
 REAL = Capacity(trees=128, leaves=32, learning_rate=0.12)
-PORTABLE_REAL = Capacity(trees=80, leaves=32, learning_rate=0.18, bins=127)
-EXACT = Capacity(trees=60, leaves=16, learning_rate=0.25, bins=63)
+PORTABLE_REAL = Capacity(trees=64, leaves=32, learning_rate=0.2, bins=127)
+EXACT = Capacity(trees=48, leaves=16, learning_rate=0.3, bins=63)
 MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
@@ -40,8 +40,20 @@ SAME_COHORT_FEATURES = {
 }
 # For any sample: the callers' agreement in it says what a lack of support means.
 PORTABLE_FEATURES = {
-    **dict.fromkeys(("credible_crowd", "credible_near_score", "class_lead"), 0),
-    **dict.fromkeys(("support", "class_confirmed", "class_found", "caller_agreement"), 1),
+    **dict.fromkeys(("other_calls", "credible_near_score", "class_lead"), 0),
+    **dict.fromkeys(
+        (
+            "adapted_score",
+            "support",
+            "best_overlap",
+            "same_starts",
+            "same_ends",
+            "class_confirmed",
+            "class_found",
+            "caller_agreement",
+        ),
+        1,
+    ),
     **dict.fromkeys(("silent_callers", "class_excess"), -1),
 }
 

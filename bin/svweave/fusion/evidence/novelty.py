@@ -56,7 +56,7 @@ def unlike_training(sample: Sample, model: EvidenceModel) -> str | None:
         reads = sample.fields[caller].select(pl.sum_horizontal(columns).quantile(0.75)).item() if columns else 0
         if part.usual_reads and reads and reads < part.usual_reads / MAX_FOLD_CHANGE:
             return _sentence(
-                f"most of {caller}'s calls have at most {reads:.0f} reads, against about {part.usual_reads:.0f} in training"
+                f"most {caller} calls have {reads:.0f} reads or fewer, against {part.usual_reads:.0f} in training"
             )
     return None
 
