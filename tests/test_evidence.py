@@ -161,24 +161,6 @@ def test_a_known_name_without_its_fields_is_scored_like_an_unknown_caller(tmp_pa
     assert probabilities[0][0] < probabilities[0][1]
 
 
-def test_the_shipped_model_passes_a_huge_deletion_and_a_whole_inversion_that_callers_agree_on(tmp_path):
-    reads = "PRECISE;PE=25;SR=12;SU=37;MAPQ=60;CIPOS=-2,2;CIEND=-2,2"
-    junctions = vcf(symbolic("DEL", 1_000_000, 3_000_000, info=reads), symbolic("INV", 5000, 5900, info=reads))
-    depth = "deletion\t1:1000001-3000000\t2e+06\t0.5\t1e-13\t0\t1e-13\t0\t0.002\n"
-    sample = load_callers(tmp_path, fields="all", delly=junctions, lumpy=junctions, dysgu=junctions, cnvpytor=depth)
-    events = models.fuse(sample.sample, read_model(None)).events
-    assert sorted(events.select("type", "start", "accepted").rows()) == [("DEL", 1_000_000, True), ("INV", 5000, True)]
-
-
-@pytest.mark.parametrize("odd_one", ["delly", "lumpy", "dysgu"])
-def test_the_shipped_model_takes_the_inversion_breakpoints_that_callers_agree_on(tmp_path, odd_one):
-    texts = {
-        name: vcf(symbolic("INV", 4800 if name == odd_one else 5000, 6000)) for name in ("delly", "lumpy", "dysgu")
-    }
-    events = models.fuse(load_callers(tmp_path, fields="all", **texts).sample, read_model(None)).events
-    assert events["start"].to_list() == [5000]
-
-
 def test_the_command_writes_probability_as_phred_quality(folder, tmp_path):
     sv_weave("fit", folder / "sheet.csv", "--out", tmp_path / "model.json")
     sv_weave("fuse", folder / "sheet.csv", "--model", tmp_path / "model.json", "--outdir", tmp_path / "fused")

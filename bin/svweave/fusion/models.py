@@ -1,6 +1,7 @@
 """The two kinds of model behind one `fit` and one `fuse`."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -9,8 +10,10 @@ from svweave.core.calls import Sample
 from svweave.core.errors import InputError
 from svweave.core.matching import assessed, truth_pairs
 from svweave.fusion import fusorsv
+from svweave.fusion.catalog import CATALOG, without_catalog
 from svweave.fusion.evidence import discovery, novelty
 from svweave.fusion.evidence.model import EvidenceModel
+from svweave.fusion.steps import fuse_with
 from svweave.fusion.table import Fusion
 
 Model = EvidenceModel | fusorsv.FusorsvModel
@@ -53,7 +56,7 @@ def _with_truth(samples: Iterable[Sample]) -> Iterator[Sample]:
     for sample in samples:
         if sample.truth is not None:
             found = True
-            yield _checked(sample)
+            yield _checked(without_catalog(sample))
     if not found:
         raise InputError("No sample has truth. Add a row with the caller `truth` for each training sample.")
 
@@ -73,7 +76,9 @@ def _checked(sample: Sample) -> Sample:
 
 def fuse(sample: Sample, model: Model) -> Fusion:
     """Fuse a sample loaded with `fields_to_fuse`, or with all fields."""
-    return discovery.fuse(sample, model) if isinstance(model, EvidenceModel) else fusorsv.fuse(sample, model)
+    if isinstance(model, EvidenceModel):
+        return fuse_with(partial(discovery.fuse, model=model), sample, portable=model.portable)
+    return fuse_with(partial(fusorsv.fuse, model=model), sample, portable=False)
 
 
 def with_thresholds(model: Model, min_precision: float | None, min_recall: float | None) -> Model:
@@ -84,9 +89,6 @@ def with_thresholds(model: Model, min_precision: float | None, min_recall: float
     if not isinstance(model, EvidenceModel):
         raise InputError("--min-precision and --min-recall need probabilities. Fit a model with --method evidence.")
     return model.with_thresholds(min_precision, min_recall)
-
-
-with_cutoffs = with_thresholds
 
 
 def fields_to_fit(method: str) -> Literal["all"] | None:
@@ -101,7 +103,7 @@ def unknown_callers(sample: Sample, model: Model) -> list[str]:
     """Those that count only as generic evidence. A FusorSV model refuses them instead."""
     if not isinstance(model, EvidenceModel):
         return []
-    return sorted(set(sample.callers) - set(discovery.recognised_callers(sample, model)))
+    return sorted(set(sample.callers) - {CATALOG} - set(discovery.recognised_callers(sample, model)))
 
 
 def missing_fields(sample: Sample, model: Model) -> dict[str, list[str]]:

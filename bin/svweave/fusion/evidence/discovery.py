@@ -45,19 +45,18 @@ def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
     leaders = group_events(calls, scores)
     heads, events = np.unique(leaders, return_inverse=True)
     worth = breakpoint_worth(leaders, scores, candidates, {kind: part.exact for kind, part in model.types.items()})
-    best = best_of_groups(events, worth + _portable_preference(calls, events) if model.portable else worth)
+    best = best_of_groups(events, worth)
 
     probability, threshold = np.full((2, len(heads)), np.nan)
     for kind, part in model.types.items():
         own = calls.spans.types[heads] == SIZED_TYPES.index(kind)
         probability[own], threshold[own] = part.calibration.probability(scores[heads[own]]), part.calibration.threshold
-    if model.portable:
-        probability[_whole_inversions(calls, events) & ~(probability >= threshold)] = np.nan
     sites = event_sites(calls, events, best, scores, model.tandem_bp)
     sites = sites.with_columns(probability=pl.Series(probability, nan_to_null=True))
     if model.known_sites:
         sites = known_sites.apply(sites, calls.precise[best], model.known_sites, sample)
-    sites = sites.with_columns(accepted=pl.col("probability") >= pl.Series(threshold, nan_to_null=True))
+    sites = sites.with_columns(threshold=pl.Series(threshold, nan_to_null=True))
+    sites = sites.with_columns(accepted=pl.col("probability") >= pl.col("threshold"))
     return describe(sites, pl.DataFrame({"event": events, "call": calls.rows}), sample)
 
 

@@ -70,10 +70,6 @@ class Calibration:
         if min(*self.events, self.missed) < 0:
             raise ValueError("a calibration has a negative count")
 
-    @property
-    def cutoff(self) -> float:
-        return self.threshold
-
     def probability(self, scores: np.ndarray) -> np.ndarray:
         return np.interp(scores, self.scores, self.probabilities)
 
