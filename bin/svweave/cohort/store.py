@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from svweave.cohort.inputs import Batch, SampleFile, check_distinct
@@ -16,16 +15,18 @@ from svweave.core.ploidy import FEMALE
 from svweave.io.reference import Reference
 from svweave.io.scratch import Block, Scratch
 
+MIN_BLOCK_ROWS = 200
 RUN_CALLS = 100_000  # So many that the cost of starting a table operation is small beside its work.
 
 
 class CohortCalls:
-    """Batches wait whole until the order of the contigs is known. Then `deal` splits them into runs of contigs."""
+    """A batch's rows on a large contig are a block. The rest wait for `deal`, which makes a block for each run."""
 
     def __init__(self, batches: Iterable[Batch], scratch: Scratch, reference: Reference | None) -> None:
         self._scratch = scratch
         self._waiting: list[tuple[bool, Block]] = []  # With whether the block is of accepted calls.
-        self._blocks: dict[tuple[bool, int], list[Block]] = defaultdict(list)
+        self._blocks: dict[tuple[bool, str | int], list[Block]] = defaultdict(list)  # By contig key, or by run.
+        self._runs: Sequence[Sequence[str]] = []
         self._sizes: Counter[str] = Counter()
         self._headers: dict[tuple[tuple[str, int | None], ...], Contigs] = {}
         self._tallies: list[pl.DataFrame] = []
@@ -48,8 +49,13 @@ class CohortCalls:
 
     def _add(self, batch: Batch) -> None:
         sample = pl.col("sample") + len(self._files)
-        self._waiting.append((True, self._put(batch.calls.with_columns(sample))))
-        self._waiting.append((False, self._put(batch.rejected.with_columns(sample))))
+        for accepted, table in ((True, batch.calls), (False, batch.rejected)):
+            large = table["chrom"].value_counts().filter(pl.col("count") >= MIN_BLOCK_ROWS, pl.col("chrom") != "Y")
+            key = pl.when(pl.col("chrom").is_in(large["chrom"].implode()), pl.col("mate_chrom").is_null()).then("chrom")
+            blocks = table.with_columns(sample, key=key).partition_by("key", as_dict=True, include_key=False)
+            self._waiting.append((accepted, self._put(blocks.pop((None,), table.clear()))))
+            for (name,), own in blocks.items():
+                self._blocks[accepted, name].append(self._put(own))
         self._tallies.append(batch.tally.with_columns(sample))
         self._sizes.update(dict(batch.calls["chrom"].value_counts().rows()))
         self._sizes.update(dict.fromkeys(batch.calls["mate_chrom"].drop_nulls().unique(), 0))
@@ -84,11 +90,11 @@ class CohortCalls:
             pl.col(side).replace_strict(keys, numbers, default=None) for side in ("chrom", "mate_chrom")
         )
         has_y = samples.ploidy.pars is not None and bool(aliases(["Y"], self.contigs))
-        females = np.flatnonzero((samples.sex_codes == SEXES.index(FEMALE)) & has_y).tolist()
-        impossible = pl.col("sample").is_in(females) & pl.any_horizontal(pl.col("chrom", "mate_chrom").eq_missing("Y"))
-        left_out = []
+        females = pl.Series((samples.sex_codes[self._column_of_file] == SEXES.index(FEMALE)) & has_y).arg_true()
+        impossible = pl.col("sample").is_in(females.implode()) & pl.any_horizontal(pl.col("chrom", "mate_chrom").eq_missing("Y"))
+        left_out, self._runs = [], runs
         for accepted, block in self._waiting:
-            table = self._by_column(self._get(block)).with_columns(run=own_run)
+            table = self._get(block).with_columns(run=own_run)
             if accepted:
                 left_out.append(table.filter(impossible))
             table = table.filter(~impossible)
@@ -97,16 +103,29 @@ class CohortCalls:
             for (run,), own in dealt.partition_by("run", as_dict=True, include_key=False).items():
                 self._blocks[accepted, run].append(self._put(own))
         self._no_calls = left_out[0].drop("run").clear()
-        return pl.concat(left_out)
+        return self._by_column(pl.concat(left_out))
 
     def calls(self, run: int) -> pl.DataFrame:
         """Spelled as in `contigs`, with `sample` as an index of `files`."""
-        tables = map(self._get, self._blocks[True, run])
-        return respell(pl.concat([self._no_calls, *tables], rechunk=True), self.contigs)
+        return self._as_in_cohort([self._no_calls, *map(self._get, self._blocks_of(True, run))])
 
     def rejected(self, run: int) -> Iterator[pl.DataFrame]:
-        """Like `calls`, but a batch at a time, since they are several times as many."""
-        return (respell(self._get(block), self.contigs) for block in self._blocks[False, run])
+        """Like `calls`, but in pieces, since they are several times as many."""
+        tables, rows = [], 0
+        for table in map(self._get, self._blocks_of(False, run)):
+            tables.append(table)
+            if (rows := rows + len(table)) >= RUN_CALLS:
+                yield self._as_in_cohort(tables)
+                tables, rows = [], 0
+        if tables:
+            yield self._as_in_cohort(tables)
+
+    def _blocks_of(self, accepted: bool, run: int) -> list[Block]:
+        keys: list[str | int] = [run, *map(contig_key, self._runs[run])]
+        return [block for key in keys for block in self._blocks.get((accepted, key), [])]
+
+    def _as_in_cohort(self, tables: list[pl.DataFrame]) -> pl.DataFrame:
+        return self._by_column(respell(pl.concat(tables, rechunk=True), self.contigs))
 
     def _by_column(self, table: pl.DataFrame) -> pl.DataFrame:
         return table.with_columns(sample=self._column_of_file.gather(table["sample"]))

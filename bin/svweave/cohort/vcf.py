@@ -110,7 +110,9 @@ class CohortWriter:
         gap = pl.lit(fill).bin.slice(pl.col("start"), pl.col("length")).cast(pl.String)
         chunk = (pl.col("text").str.len_bytes() + pl.col("length")).cum_sum() // CHUNK_BYTES
         for own in pieces.with_columns(chunk=chunk).partition_by("chunk"):
-            yield own.select(pl.concat_str("text", gap).str.join().cast(pl.Binary)).item()
+            # Interleaving copies the text once, where joining each cell to its gap would copy it twice.
+            both = pl.concat([own["text"], own.select(gap).to_series()])
+            yield both.gather(np.arange(len(both)).reshape(2, -1).T.ravel()).str.join().cast(pl.Binary).item()
 
     def _empty_lines(self, sites: pl.DataFrame) -> tuple[bytes, np.ndarray, np.ndarray]:
         """A line of genotypes for each pattern of ploidies, all joined; where each column starts; each site's line."""
