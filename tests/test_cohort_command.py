@@ -11,6 +11,7 @@ import pytest
 from cohort_files import call, deletion, merge, sites_of, text_of, write_sample, write_samples
 from commands import refused, sv_weave
 from svweave.cohort.run import run_cohort
+from svweave.core.errors import InputError
 from svweave.io.sheet import read_sheet
 from vcf_checks import complaints
 
@@ -111,6 +112,12 @@ def test_order_ids_and_file_names_do_not_matter(tmp_path):
         sites = merge(tmp_path / run, paths)
     assert text_of(tmp_path / "first/cohort.vcf.gz") == text_of(tmp_path / "second/cohort.vcf.gz")
     assert {name: sum(site.genotypes[name] == "0/1" for site in sites) for name in names} == dict.fromkeys(names, 29)
+
+
+def test_a_fault_in_one_of_several_alike_files_names_that_file_and_line(tmp_path):
+    paths = write_samples(tmp_path, A=[deletion(1000, 2000)], B=[deletion(1000, 2000), deletion("x", 2000)])
+    with pytest.raises(InputError, match=r"B\.vcf, line 7"):
+        merge(tmp_path, paths)
 
 
 def test_a_name_that_would_cut_the_header_short_is_refused(tmp_path):

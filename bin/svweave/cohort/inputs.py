@@ -10,11 +10,11 @@ from pathlib import Path
 import polars as pl
 
 from svweave.callsets import filters
-from svweave.callsets.call_files import read_calls
 from svweave.callsets.columns import amend
 from svweave.callsets.fields import info_text, number
 from svweave.callsets.measures import margins
-from svweave.callsets.records import Records, read_records
+from svweave.callsets.records import Records
+from svweave.cohort.alike_files import read_files
 from svweave.cohort.merge import CARRIER_COLUMNS
 from svweave.cohort.pedigree import some_of
 from svweave.cohort.samples import Sex, sexes_in_header
@@ -90,8 +90,8 @@ class Batch:
 
 
 def read_batch(paths: Sequence[Path], reference: Reference | None, with_lines: bool) -> Batch:
-    sources = list(map(read_records, paths))
-    files, table = list(map(sample_file, sources)), read_calls(sources)
+    sources, table = read_files(paths)
+    files = list(map(sample_file, sources))
     failed = ~pl.col("filter").is_in([name for name in table["filter"].unique() if name.upper() in ("PASS", ".")])
     probability = number(info_text("PROB")).alias("probability")
     rejected = [table.filter(failed, pl.col("dropped").is_null()).select(*PLACE, probability, sample="source")]

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
-from liftover import ChainFile
 
 from svweave.cohort.liftover import FAILURES, MoveBase
 from svweave.cohort.reader import Sites
@@ -28,6 +27,8 @@ Genotypes = Callable[[int], bytes]  # A record's number to its text from FORMAT 
 
 def read_chain(path: Path, old: Contigs, new: Reference) -> MoveBase:
     """Move bases between the two builds, each spelled as its own files spell it."""
+    from liftover import ChainFile  # It loads an HTTP client, which would slow every cohort command.
+
     pairs = CHAIN_LINE.findall(read_bytes(path).decode(errors="replace"))
     if not pairs:
         raise InputError(f"{path}: not a chain file. Give one in UCSC's format, plain or gzipped.")

@@ -91,7 +91,9 @@ class CohortCalls:
         )
         has_y = samples.ploidy.pars is not None and bool(aliases(["Y"], self.contigs))
         females = pl.Series((samples.sex_codes[self._column_of_file] == SEXES.index(FEMALE)) & has_y).arg_true()
-        impossible = pl.col("sample").is_in(females.implode()) & pl.any_horizontal(pl.col("chrom", "mate_chrom").eq_missing("Y"))
+        impossible = pl.col("sample").is_in(females.implode()) & pl.any_horizontal(
+            pl.col("chrom", "mate_chrom").eq_missing("Y")
+        )
         left_out, self._runs = [], runs
         for accepted, block in self._waiting:
             table = self._get(block).with_columns(run=own_run)
