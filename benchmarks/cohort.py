@@ -1,4 +1,4 @@
-"""Time `sv-weave cohort` beside SURVIVOR on generated cohorts, and judge both by the generator's IDs.
+"""Time the cohort's commands on generated data, `cohort` beside SURVIVOR, and judge both by the generator's IDs.
 
 python benchmarks/cohort.py --shared DIR [--only PART]
 
@@ -11,14 +11,21 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import polars as pl
-from harness import COSTS, measure, print_table, run_parts
+from harness import COSTS, measure, print_table, run_parts, sv_weave
 from isal import igzip
+
+from svweave.cohort.reader import read_sites
+from svweave.cohort.table import site_table
+from svweave.io.vcf_writer import as_lines, header, indexed_vcf
 
 # SURVIVOR writes 6 GB for 1,000 samples, and its output grows with their square.
 MAX_SURVIVOR_SAMPLES = 1000
+GENOME_BP = 3 * 10**9
 SURVIVOR_SETTINGS = ("1000", "1", "1", "0", "0", "30")
 SURVIVOR_PLACES = re.compile(rb"(\w+)_(\d+)-\w+_(\d+)")
 
@@ -44,7 +51,7 @@ def our_sites(calls, vcf, trace):
         for line in file:
             cells = line.split()
             site = cells[2].decode()
-            carriers += [(names[n], site) for n, cell in enumerate(cells) if cell != b"0/0" and n > 8]
+            carriers += [(names[n], site) for n, cell in enumerate(cells) if n > 8 and b"1" in cell[:3]]
     shown = pl.DataFrame(carriers, ["sample", "site"], orient="row")
     traced = pl.read_csv(trace, separator="\t", schema_overrides={"line": pl.UInt32})
     return calls.join(traced.join(shown, ["sample", "site"]), ["sample", "line"]), len(shown)
@@ -136,5 +143,121 @@ def piles(_shared):
     print_table(("Calls in the pile", "Samples", *COSTS), rows, 1)
 
 
+def random_sites(count, contigs, seed):
+    """Sorted deletions and duplications of 50 bp to 100 kb, with the first eight columns of a VCF as `text`."""
+    draw, length = np.random.default_rng(seed), GENOME_BP // contigs
+    sizes = np.minimum(50 * 2000 ** draw.random(count) ** 2, length // 4).astype(int)
+    table = pl.DataFrame({"contig": draw.integers(contigs, size=count), "start": draw.integers(1, length - sizes)})
+    table = table.with_columns(end=pl.col("start") + sizes, type=draw.choice(["DEL", "DEL", "DUP"], count))
+    return with_text(table.with_row_index("id"))
+
+
+def with_text(sites):
+    text = pl.format("c{}\t{}\tv{}\tN\t<{}>\t.\tPASS\tSVTYPE={};END={}", "contig", "start", "id", "type", "type", "end")
+    return sites.sort("contig", "start").with_columns(text=text)
+
+
+def write_vcf(path, lines, contigs, samples=()):
+    text = header({f"c{n}": GENOME_BP // contigs for n in range(contigs)}, [], samples)
+    with indexed_vcf(path, 0) as write:
+        write((text if samples else text.replace("\tFORMAT\n", "\n")).encode() + as_lines(lines.to_frame()))
+    return path
+
+
+def merge_generated(folder, sites, contigs, samples, calls):
+    """Each sample carries `calls` of the sites."""
+    paths = [
+        write_vcf(
+            folder / f"{n}.vcf.gz", with_text(sites.sample(calls, seed=n))["text"] + "\tGT\t0/1", contigs, [f"S{n}"]
+        )
+        for n in range(samples)
+    ]
+    return sv_weave("cohort", *paths, "--out", folder / "cohort.vcf.gz")
+
+
+def scaffolds(_shared):
+    rows = []
+    for contigs in (24, 50_000):
+        with tempfile.TemporaryDirectory() as name:
+            rows.append(
+                (f"{contigs:,}", *merge_generated(Path(name), random_sites(50_000, contigs, 1), contigs, 100, 5000))
+            )
+    print_table(("Contigs, in 100 samples of 5,000 calls", *COSTS), rows, 1)
+
+
+def genotypes(_shared):
+    """`add-genotypes`, for samples that are all new to a cohort of 20,000 sites."""
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        merge_generated(folder := Path(name), random_sites(20_000, 24, 1), 24, 1, 20_000)
+        sites, draw = read_sites(folder / "cohort.vcf.gz").table["text"], np.random.default_rng(1)
+        cells = pl.Series(
+            [f"\tGT:GQ:AD\t{gt}:{20 + n}:{n},{alt}" for gt, alt in [("0/0", 0)] * 9 + [("0/1", 12)] for n in range(40)]
+        )
+        paths = [
+            write_vcf(folder / f"g{n}.vcf.gz", sites + cells[draw.integers(len(cells), size=len(sites))], 24, [f"G{n}"])
+            for n in range(1000)
+        ]
+        for samples in (100, 1000):
+            costs = sv_weave(
+                "add-genotypes", folder / "cohort.vcf.gz", *paths[:samples], "--out", folder / "out.vcf.gz"
+            )
+            rows.append((f"{samples:,}", *costs))
+    print_table(("Samples, at 20,000 sites", *COSTS), rows, 1)
+
+
+def write_genes(path, count):
+    """A GTF of 2.4 million lines for 60,000 genes: three transcripts each, of six coding exons."""
+    draw = np.random.default_rng(2)
+    genes = random_sites(count, 24, 2).with_columns(step=(200 * 100 ** draw.random(count)).astype(int))
+    parts = [("gene", 0, 0, 5)]
+    for transcript in range(3):
+        parts += [
+            ("transcript", transcript, 0, 5),
+            *((kind, transcript, n, n) for n in range(6) for kind in ("exon", "CDS")),
+        ]
+    table = genes.join(pl.DataFrame(parts, ["kind", "transcript", "first", "last"], orient="row"), how="cross")
+    start, end = (pl.col("start") + pl.col(name) * pl.col("step") for name in ("first", "last"))
+    attributes = (
+        'gene_id "G{}"; transcript_id "T{}.{}"; gene_type "protein_coding"; gene_name "N{}"; ' + 'tag "basic"; ' * 10
+    )
+    line = pl.format(
+        "c{}\tx\t{}\t{}\t{}\t.\t+\t.\t" + attributes, "contig", "kind", start, end + 150, "id", "id", "transcript", "id"
+    )
+    with igzip.open(path, "wb", 1) as file:
+        for rows in table.iter_slices(100_000):
+            file.write(as_lines(rows.select(line)))
+    return table.filter(kind="gene").select(
+        pl.format("c{}", "contig"), start - 1, (end + 150).alias("end"), pl.format("N{}", "id")
+    )
+
+
+def write_annotation_inputs(folder):
+    sites = random_sites(100_000, 24, 1)
+    merge_generated(folder, sites, 24, 1, len(sites))
+    population = with_text(pl.concat([sites.sample(30_000, seed=1), random_sites(1_970_000, 24, 3)]))
+    others = "".join(f";AF_group{n}=0.0123" for n in range(10))
+    write_vcf(folder / "population.vcf.gz", population["text"] + f";AC=20;AN=2000;AF=0.01{others}", 24)
+    (folder / "genes.bed").write_bytes(as_lines(write_genes(folder / "genes.gtf.gz", 60_000)))
+
+
+def annotation(_shared):
+    with tempfile.TemporaryDirectory() as name:
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            fresh.submit(write_annotation_inputs, folder := Path(name)).result()
+        options = "--genes genes.gtf.gz --frequencies population.vcf.gz --table table.tsv --out annotated.vcf.gz"
+        costs = sv_weave("annotate", "cohort.vcf.gz", *options.split(), cwd=folder)
+        sites = site_table(folder / "annotated.vcf.gz")
+        (folder / "sites.bed").write_bytes(as_lines(sites.select("chrom", "start", "end", "id")))
+        command = ["bedtools", "intersect", "-wa", "-wb", "-a", "sites.bed", "-b", "genes.bed"]
+        theirs = {
+            (cells[3], cells[7])
+            for cells in map(str.split, subprocess.check_output(command, cwd=folder, text=True).splitlines())
+        }
+    ours = {(site, gene) for site, genes in sites.select("id", "genes").rows() for gene in genes}
+    row = (len(sites), *costs, sites["pop_af"].count(), len(ours), len(ours ^ theirs))
+    print_table(("Sites", *COSTS, "With POP_AF", "Site and gene pairs", "Unlike bedtools"), [row], 1)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, beside_survivor, ten_thousand, piles)
+    run_parts(__doc__, beside_survivor, ten_thousand, piles, scaffolds, genotypes, annotation)
