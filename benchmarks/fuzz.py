@@ -1,15 +1,17 @@
 """Feed mutated files to one parser, through the command that uses it. Anything but a result or a refusal is a fault.
 
 python benchmarks/fuzz.py vcf 10 --seed 1 [--shared DIR]
+
+To add a parser, write a function under `@target`.
 """
 
 import argparse
 import faulthandler
 import gzip
 import hashlib
-import io
 import itertools
 import json
+import logging
 import random
 import re
 import shutil
@@ -18,7 +20,8 @@ import tempfile
 import time
 import traceback
 from collections import Counter
-from contextlib import redirect_stderr
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import pysam.bcftools
@@ -26,11 +29,16 @@ import pysam.bcftools
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from dialects import DIALECTS
-from svweave.cli.fusion import Method, fit, fuse, normalize
-from svweave.cli.verify import estimate, select
+from svweave.callsets.run import run_normalize
+from svweave.cohort.run import run_cohort
 from svweave.core.errors import InputError
 from svweave.fusion.folder import read_fused
+from svweave.fusion.run import run_fit, run_fuse
+from svweave.io.pipeline_sheet import read_pipeline_sheet
+from svweave.io.reference import Reference
+from svweave.reads.catalog import read_catalog
 from svweave.simulate.calls import write_calls
+from svweave.verify.run import run_estimate, run_select
 from svweave.verify.selection import STRATEGIES
 from vcf_checks import complaints
 
@@ -39,6 +47,7 @@ WORDS = [
     *b". 0 -1 1 50 2147483646 2147483648 536870912 99999999999999999999 1e400 2e+05 1.5 NaN inf NA * N chr1 X".split(),
     *b"<DEL> <DUP> <INV> <INS> <TRA> <CNV> <CN0>,<CN2> <> N[1:5[ ]2:0]N N[:[ A. 0/0 ./1 1|2 GT CN PASS truth".split(),
     *b"END CHR2 POS2 SVLEN SVTYPE CT SB AD GQ PL DP MQ AF SOMATIC #CHROM ## % $ = ; : , [ ] < > \" ' \\ /".split(),
+    *b"<CNV:TR> <BND> <LOH> END2 STRANDS +- ++ FT RN RUC RUS CIPOS DEL INS BND 1/2 gene exon CDS Parent ID".split(),
     *(b"", b" ", b"\t", b"\n", b"\r", b"\0", b"\xff", "é".encode(), "٣".encode(), "\u2028".encode(), b"A" * 300),
 ]
 JSON_VALUES = [None, True, 0, -1, 1, 0.5, 1e308, -1e308, 2**31, 2**63, "", "x", "INFO/x", [], {}, [0], [[]]]
@@ -102,96 +111,174 @@ def mutate_model(rng, data):
 
 
 class Bench:
-    """A small data set and its models, and the commands that read each kind of file."""
+    """A small data set, and the commands that read each kind of file. The mutated file is at `input`."""
 
     def __init__(self, folder, shared):
         self.folder, self.input, self.out = folder, folder / "input", folder / "out"
-        write_calls(folder, samples=3, with_truth=3, contigs={"chr1": 900_000, "chr2": 600_000})
+        write_calls(folder, samples=3, with_truth=3, contigs={"chr1": 300_000, "chr2": 200_000})
+        self.fasta = folder / "reference.fa"
         rows = (folder / "sheet.csv").read_text().splitlines(keepends=True)
         self.sheet = self.save("one.csv", "".join(row for row in rows if row.startswith(("sample,", "sample1,"))))
         self.joined = self.save("two.csv", "sample,caller,vcf\nS,manta,input\nS,delly,sample1/delly.vcf\n")
-        self.models = [folder / f"{method}.json" for method in Method]
-        for method, model in zip(Method, self.models, strict=True):
-            fit(folder / "sheet.csv", model, method)
         self.calls = self.save("calls.txt", "".join(f"{'abc'[line % 3]}\t1:{line // 2}\tA\n" for line in range(24)))
-        self.fused = folder / "fused"
-        fuse(self.sheet, self.fused, self.models[0])
-        self.texts = [dialect.text.encode() for dialect in DIALECTS.values()]
+        texts = [dialect.text.encode() for dialect in DIALECTS.values()]
         for path in sorted(shared.glob("data/dialects/*.gz")) if shared else []:
             lines = [line for line in gzip.decompress(path.read_bytes()).splitlines(True) if line[:2] != b"##"]
-            self.texts.append(b"".join(lines[:2] + lines[2::30]))
+            texts.append(b"".join(lines[:2] + lines[2::30]))
+        self.vcfs = [text for text in texts if re.search(rb"#CHROM\s+POS\s+ID", text)]
+        self.tables = [text for text in texts if text not in self.vcfs]
 
     def save(self, name, text):
         (self.folder / name).write_text(text)
         return self.folder / name
 
+    @cached_property
+    def fusorsv(self):
+        run_fit(self.folder / "sheet.csv", self.folder / "fusorsv.json", method="fusorsv")
+        return self.folder / "fusorsv.json"
+
+    @cached_property
+    def fused(self):
+        run_fuse(self.folder / "sheet.csv", self.folder / "fused")
+        return self.folder / "fused"
+
+    @cached_property
+    def cohort(self):
+        run_cohort([self.fused], self.folder / "cohort.vcf.gz")
+        return self.folder / "cohort.vcf.gz"
+
     def as_bcf(self, text):
         self.input.write_bytes(text)
-        normalize(self.input, self.folder / "seed.vcf.gz")
+        run_normalize(self.input, self.folder / "seed.vcf.gz")
         return pysam.bcftools.view("--no-version", "-Ob", str(self.folder / "seed.vcf.gz"))
 
-    def parser(self, name):
-        """The files to start from, how to change one, and what to run on it."""
-        vcfs = [text for text in self.texts if b"#CHROM" in text]
-        match name:
-            case "vcf":
-                return vcfs, mutate_vcf, self.run_calls
-            case "native":
-                return [text for text in self.texts if text not in vcfs], mutate_text, self.run_calls
-            case "gzip":
-                return self.texts, mutate_gzip, self.run_calls
-            case "bcf":
-                return [self.as_bcf(text) for text in vcfs[:4]], mutate_bcf, self.run_calls
-            case "sheet":
-                return [self.sheet.read_bytes()], mutate_text, lambda rng: self.run_fuse(rng, self.input)
-            case "valection":
-                return [self.calls.read_bytes()], mutate_text, self.run_select
-            case "results":
-                sheets = [self.filled_in(self.calls), self.filled_in(self.fused)]
-                bare = re.sub(rb"(?m)^([^\t]*)\t([^\t]*).*", rb"\1,\2", sheets[1])
-                return [*sheets, bare], mutate_text, self.run_estimate
-            case "bed":
-                bed = b"track name=gaps\nchr1\t1000\t90000\tgap\n2\t0\t5e+04\nchrM\t5\t6\n"
-                return [bed], mutate_text, lambda rng: self.run_fuse(rng, self.sheet, mask=self.input)
-        models = [model.read_bytes() for model in self.models]
-        models += [gzip.decompress(path.read_bytes()) for path in sorted(STORED.glob("*.json.gz"))]
-        return models, mutate_model, lambda rng: self.run_fuse(rng, self.sheet, self.input)
-
     def filled_in(self, calls, budget=8, strategy="stratified"):
-        select(calls, budget, self.out / "targets.tsv", strategy)
+        shutil.rmtree(self.out, ignore_errors=True)
+        run_select(calls, budget, self.out / "targets.tsv", strategy)
         results = itertools.cycle([b"true", b"No", b"failed"])
         return re.sub(rb"\t\t(?=T\d)", lambda _: b"\t%s\t" % next(results), (self.out / "targets.tsv").read_bytes())
 
-    def run_select(self, rng):
+    def select(self, rng):
         sheet = self.filled_in(self.input, rng.choice([3, 8, 99]), rng.choice(list(STRATEGIES)))
         (self.out / "lab.tsv").write_bytes(sheet)
-        try:
-            estimate([self.out / "lab.tsv"], self.input, self.out / "estimates.tsv")
-        except InputError as error:
-            raise AssertionError("our own output was refused") from error
+        with never_refused():
+            run_estimate([self.out / "lab.tsv"], self.input, self.out / "estimates.tsv")
 
-    def run_estimate(self, rng):
-        calls = self.fused if b"sample1:" in self.input.read_bytes() else self.calls
-        if rng.random() < 0.8:
-            estimate([self.input], calls, self.out / "estimates.tsv")
-        else:
-            select(calls, 5, self.out / "targets.tsv", exclude=[self.input])
+    def estimate(self, _):
+        calls = self.fused if b"sample" in self.input.read_bytes() else self.calls
+        run_estimate([self.input], calls, self.out / "estimates.tsv")
 
-    def run_calls(self, rng):
-        normalize(self.input, self.out / "normalized.vcf.gz", sample=rng.choice(["S", "T", "A"]))
+    def normalize(self, rng):
+        run_normalize(self.input, self.out / "normalized.vcf.gz", sample=rng.choice(["S", "S", "T", "A", "S1"]))
         check_vcf(self.out / "normalized.vcf.gz")
         shutil.rmtree(self.out)
-        if rng.random() < 0.4:
-            self.run_fuse(rng, self.joined)
+        if rng.random() < 0.2:
+            self.fuse(self.joined, rng.choice([None, self.fusorsv]))
 
-    def run_fuse(self, rng, sheet, model=None, mask=None):
-        fuse(sheet, self.out, model or rng.choice(self.models), mask=mask)
+    def fuse(self, sheet, model=None, **options):
+        run_fuse(sheet, self.out, model=model, **options)
         for path in self.out.glob("*.vcf.gz"):
             check_vcf(path)
-        try:
+        with never_refused():
             read_fused(self.out)
-        except InputError as error:
-            raise AssertionError("our own output was refused") from error
+
+
+TARGETS = {}
+
+
+def target(function):
+    """Register a parser. The function returns the files to start from, how to change one, and what to run on it."""
+    TARGETS[function.__name__.removeprefix("fuzz_")] = function
+    return function
+
+
+@target
+def fuzz_vcf(bench):
+    return bench.vcfs, mutate_vcf, bench.normalize
+
+
+@target
+def fuzz_native(bench):
+    """Callers' own tables, BED and BEDPE."""
+    return bench.tables, mutate_text, bench.normalize
+
+
+@target
+def fuzz_gzip(bench):
+    return bench.vcfs + bench.tables, mutate_gzip, bench.normalize
+
+
+@target
+def fuzz_bcf(bench):
+    return [bench.as_bcf(text) for text in bench.vcfs[:4]], mutate_bcf, bench.normalize
+
+
+@target
+def fuzz_sheet(bench):
+    return [bench.sheet.read_bytes()], mutate_text, lambda _: bench.fuse(bench.input)
+
+
+@target
+def fuzz_bed(bench):
+    bed = b"track name=gaps\nchr1\t1000\t90000\tgap\n2\t0\t5e+04\nchrM\t5\t6\n"
+    return [bed], mutate_text, lambda _: bench.fuse(bench.sheet, mask=bench.input)
+
+
+@target
+def fuzz_fai(bench):
+    """Whatever the index says, the bases are the FASTA's."""
+    fasta = bench.save("small.fa", ">a one\nACGT\nTTGA\nC\n>b\nGGCC\nAT\n")
+    pysam.faidx(str(fasta))
+
+    def read(_):
+        shutil.copy(bench.input, f"{fasta}.fai")
+        with Reference(fasta).open() as opened:
+            assert {name: opened.fetch(name) for name in opened.references} == {"a": "ACGTTTGAC", "b": "GGCCAT"}
+
+    return [Path(f"{fasta}.fai").read_bytes()], mutate_text, read
+
+
+@target
+def fuzz_model(bench):
+    run_fit(bench.folder / "sheet.csv", evidence := bench.folder / "evidence.json")
+    models = [evidence.read_bytes(), bench.fusorsv.read_bytes()]
+    models += [gzip.decompress(path.read_bytes()) for path in sorted(STORED.glob("*.json.gz"))]
+    return models, mutate_model, lambda _: bench.fuse(bench.sheet, bench.input)
+
+
+@target
+def fuzz_valection(bench):
+    return [bench.calls.read_bytes()], mutate_text, bench.select
+
+
+@target
+def fuzz_results(bench):
+    sheets = [bench.filled_in(bench.calls), bench.filled_in(bench.fused)]
+    bare = re.sub(rb"(?m)^([^\t]*)\t([^\t]*).*", rb"\1,\2", sheets[1])
+    return [*sheets, bare], mutate_text, bench.estimate
+
+
+@target
+def fuzz_pipeline_sheet(bench):
+    for name in ("a.bam", "r_1.fastq.gz", "r_2.fastq.gz"):
+        bench.save(name, "")
+    rows = ["sample,caller,vcf,fastq_1,fastq_2,bam,sex", "A,,,,,a.bam,male", "B,,,r_1.fastq.gz,r_2.fastq.gz,,F"]
+    rows += ["A,truth,sample1/truth.vcf,,,,", "C,delly,sample1/delly.vcf,,,,"]
+    return ["\n".join(rows).encode()], mutate_text, lambda _: read_pipeline_sheet(bench.input)
+
+
+@target
+def fuzz_catalog(bench):
+    reference = Reference(bench.fasta)
+    return bench.vcfs, mutate_vcf, lambda _: read_catalog(bench.input, reference)
+
+
+@contextmanager
+def never_refused():
+    try:
+        yield
+    except InputError as error:
+        raise AssertionError("our own output was refused") from error
 
 
 def check_vcf(path):
@@ -200,16 +287,14 @@ def check_vcf(path):
 
 
 def fuzz(bench, name, minutes, seed, keep):
-    with redirect_stderr(io.StringIO()):
-        originals, mutate, run = bench.parser(name)
+    originals, mutate, run = TARGETS[name](bench)
     rng, outcomes, seen = random.Random(seed), Counter(), set()
     deadline = time.monotonic() + 60 * minutes
     while time.monotonic() < deadline:
         shutil.rmtree(bench.out, ignore_errors=True)
         bench.input.write_bytes(mutate(rng, rng.choice(originals)))
         try:
-            with redirect_stderr(io.StringIO()):
-                run(rng)
+            run(rng)
             outcomes["read"] += 1
         except InputError:
             outcomes["refused"] += 1
@@ -227,18 +312,16 @@ def fuzz(bench, name, minutes, seed, keep):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "parser", choices=["vcf", "gzip", "bcf", "native", "sheet", "bed", "model", "valection", "results"]
-    )
+    parser.add_argument("parser", choices=TARGETS)
     parser.add_argument("minutes", type=float)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--shared", type=Path, help="also start from the real files in DIR/data/dialects")
     parser.add_argument("--keep", type=Path, default=Path("fuzz-faults"), help="where to save the inputs of faults")
     options = parser.parse_args()
     faulthandler.enable()
+    logging.disable()
     with tempfile.TemporaryDirectory() as folder:
-        with redirect_stderr(io.StringIO()):
-            bench = Bench(Path(folder), options.shared)
+        bench = Bench(Path(folder), options.shared)
         outcomes = fuzz(bench, options.parser, options.minutes, options.seed, options.keep)
     print("| Parser | Minutes | Inputs | Read | Refused | Faults |\n|---|---|---|---|---|---|")
     counts = " | ".join(str(outcomes[outcome]) for outcome in ("read", "refused", "faults"))

@@ -72,10 +72,11 @@ class _Layout:
 def bed_converter(path: Path, lines: list[str]) -> tuple[str, Convert] | None:
     """The format's name and converter, or None if the lines are neither BED nor BEDPE."""
     lines = lines[:SURVEYED_LINES]
-    rows = list(filter(None, map(_data_cells, lines)))
+    filled = list(filter(None, map(_data_cells, lines)))
+    rows = [cells for cells in filled if _is_region(cells) or (cells[0] == "." and _is_region(cells[3:]))]
     titles = next((split_cells(line.strip().lstrip("#")) for line in lines if TITLE_ROW.match(line)), [])
     is_one_based = any(re.match(r"\W*seqnames", line) for line in lines)  # R's tables of ranges
-    if is_one_based or not (_is_region(rows[0]) if rows else titles):
+    if is_one_based or not (rows if filled else titles):
         return None
     layout = _layout(rows, titles)
     name = "BEDPE" if layout.fixed == 6 else "BED"
@@ -95,16 +96,7 @@ def bed_converter(path: Path, lines: list[str]) -> tuple[str, Convert] | None:
 
 
 def _layout(rows: list[list[str]], titles: list[str]) -> _Layout:
-    if titles:
-        paired = len(titles) > 5 and re.match("chr|contig", titles[3], re.IGNORECASE) is not None
-    else:  # The fourth cell is a contig, and no name or type before two numbers.
-        contigs, bed = {cells[0] for cells in rows}, _Layout(3, {})
-        paired = (
-            all(_is_region(cells[3:]) or cells[3:4] == ["."] for cells in rows[:1])
-            and any({*cells[3:4]} <= contigs or not bed.type(cells[:4]) for cells in rows)
-            and len(rows[0]) > 5
-            and rows[0][5].lstrip("-")[:1].isdecimal()
-        )
+    paired = len(titles) > 5 and bool(re.match("chr|contig", titles[3], re.IGNORECASE)) if titles else _is_paired(rows)
     layout = _Layout(6 if paired else 3, {})
     for name, pattern in COLUMN_TITLES.items():
         for at, title in list(enumerate(titles))[layout.fixed :]:
@@ -113,11 +105,19 @@ def _layout(rows: list[list[str]], titles: list[str]) -> _Layout:
     if not titles:
         layout.columns = {"id": 6, "strand1": 8, "strand2": 9} if paired else {"id": 3}
         # An untitled column gives insertions' lengths if it gives those of the intervals. Otherwise it may be a score.
-        intervals = [cells for cells in rows if layout.type(cells) == "DEL" and _is_region(cells) and not paired]
+        intervals = [cells for cells in rows if not paired and layout.type(cells) in ("DEL", "DUP", "INV")]
         for at in range(3, min(map(len, intervals), default=0)):
             if all(_same_length(cells[at], _position(cells[2]) - _position(cells[1])) for cells in intervals):
                 layout.columns.setdefault("length", at)
     return layout
+
+
+def _is_paired(rows: list[list[str]]) -> bool:
+    """Whether a second region follows the first, as opposed to a type before two numbers."""
+    contigs, bed = {cells[0] for cells in rows}, _Layout(3, {})
+    return any(_is_region(cells[3:]) and (cells[3] in contigs or not bed.type(cells[:4])) for cells in rows) and all(
+        _is_region(cells[3:]) or cells[3:5] == [".", "-1"] or cells[3] in contigs for cells in rows if len(cells) > 3
+    )
 
 
 def _same_length(text: str, length: int) -> bool:
@@ -145,8 +145,11 @@ def _region(cells: list[str]) -> tuple[str, int, int]:
 
 def _insertion(chrom: str, pos: int, stated: str, span: int) -> Record:
     """With no stated length, an insertion that is drawn as an interval has that interval's."""
-    length = stated if re.fullmatch(r"-?[0-9]+(\.0)?", stated) else span if span >= MIN_SIZE_BP else "."
-    return Record(chrom, pos, "<INS>", f"SVLEN={length}")
+    if stated.upper() in ("", ".", "NA"):
+        return Record(chrom, pos, "<INS>", f"SVLEN={span}" if span >= MIN_SIZE_BP else ".")
+    if not POSITION.fullmatch(stated.removeprefix("-")):
+        raise ValueError
+    return Record(chrom, pos, "<INS>", f"SVLEN={stated}")
 
 
 def _single(layout: _Layout, cells: list[str]) -> Record:

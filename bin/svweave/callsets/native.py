@@ -39,7 +39,7 @@ def _recognise(path: Path, lines: list[str]) -> tuple[str, Convert]:
         return found
     raise InputError(
         f"{path}: no #CHROM line, and not BED, BEDPE or a caller's table that sv-weave knows. Give the caller's VCF or "
-        "BCF, as UTF-8 text with its header and Unix or Windows line ends."
+        "BCF with its header, or a table separated by tabs, as UTF-8 text with Unix or Windows line ends."
     )
 
 
