@@ -30,6 +30,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from dialects import DIALECTS
 from svweave.callsets.run import run_normalize
+from svweave.cohort.annotation import run_annotate
 from svweave.cohort.run import run_cohort
 from svweave.core.errors import InputError
 from svweave.fusion.folder import read_fused
@@ -116,7 +117,7 @@ class Bench:
     def __init__(self, folder, shared):
         self.folder, self.input, self.out = folder, folder / "input", folder / "out"
         write_calls(folder, samples=3, with_truth=3, contigs={"chr1": 300_000, "chr2": 200_000})
-        self.fasta = folder / "reference.fa"
+        self.fasta, self.result = folder / "reference.fa", self.out / "result.vcf.gz"
         rows = (folder / "sheet.csv").read_text().splitlines(keepends=True)
         self.sheet = self.save("one.csv", "".join(row for row in rows if row.startswith(("sample,", "sample1,"))))
         self.joined = self.save("two.csv", "sample,caller,vcf\nS,manta,input\nS,delly,sample1/delly.vcf\n")
@@ -169,11 +170,15 @@ class Bench:
         run_estimate([self.input], calls, self.out / "estimates.tsv")
 
     def normalize(self, rng):
-        run_normalize(self.input, self.out / "normalized.vcf.gz", sample=rng.choice(["S", "S", "T", "A", "S1"]))
-        check_vcf(self.out / "normalized.vcf.gz")
+        run_normalize(self.input, self.result, sample=rng.choice(["S", "S", "T", "A", "S1"]))
+        check_vcf(self.result)
         shutil.rmtree(self.out)
-        if rng.random() < 0.2:
+        if rng.random() < 0.1:
             self.fuse(self.joined, rng.choice([None, self.fusorsv]))
+
+    def annotate(self, **options):
+        run_annotate(self.cohort, self.result, **options)
+        check_vcf(self.result)
 
     def fuse(self, sheet, model=None, **options):
         run_fuse(sheet, self.out, model=model, **options)
@@ -271,6 +276,28 @@ def fuzz_pipeline_sheet(bench):
 def fuzz_catalog(bench):
     reference = Reference(bench.fasta)
     return bench.vcfs, mutate_vcf, lambda _: read_catalog(bench.input, reference)
+
+
+@target
+def fuzz_pedigree(bench):
+    ped = b"#FID IID PAT MAT SEX PHENO\nf sample1 0 0 1 1\nf sample2 0 0 2 1\nf sample3 sample1 sample2 2 2\n"
+    fused = bench.fused
+    return [ped, ped.replace(b" ", b"\t")], mutate_text, lambda _: run_cohort([fused], bench.result, ped=bench.input)
+
+
+@target
+def fuzz_genes(bench):
+    features = [("gene", "ID=G;Name=G"), ("mRNA", "ID=T;Parent=G"), ("exon", "Parent=T"), ("CDS", "Parent=T")]
+    gff = "".join(f"chr1\tx\t{kind}\t1000\t200000\t.\t+\t0\t{names}\n" for kind, names in features)
+    gtf = re.sub(r"(ID|Parent)=.*", 'gene_id "G"; transcript_id "T"; gene_name "G";', gff)
+    return [f"##gff-version 3\n{gff}".encode(), gtf.encode()], mutate_text, lambda _: bench.annotate(genes=bench.input)
+
+
+@target
+def fuzz_frequencies(bench):
+    own = gzip.decompress(bench.cohort.read_bytes())
+    others = [text.replace(b"END=", b"AF=0.1;AC=2;AN=20;END=") for text in bench.vcfs]
+    return [own] * 20 + others, mutate_vcf, lambda _: bench.annotate(frequencies=bench.input)
 
 
 @contextmanager
