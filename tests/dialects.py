@@ -455,6 +455,24 @@ DIALECTS = {
         ["DEL 100 900", "DUP 1000 2000", "TRA 3000 3000 to 2:70 ++"],
         {"single breakend": 1},
     ),
+    "sv-weave genotype": Dialect(
+        vcf(
+            "1 100 . N <DEL> 60 PASS SVTYPE=DEL;END=900;SVLEN=-800 GT:GQ:PL:DP:AD:CN 0/1:60:60,0,90:30:9,9:2",
+            "1 1000 . N <CN0> . NoReads SVTYPE=DEL;END=2000;SVLEN=-1000 GT:GQ:PL:DP:AD:CN ./.:.:.:0:0,0:0",
+            "1 3000 . N <CNV:TR> 60 PASS SVTYPE=INS;END=3000;SVLEN=90 GT:GQ:PL:DP:AD:CN 1/1:60:90,60,0:30:0,9:.",
+            "1 4000 . N <CNV> 60 PASS SVTYPE=DUP;END=4400;SVLEN=400 GT:GQ:PL:DP:AD:CN 0/1:60:60,0,90:30:9,9:.",
+        ),
+        ["DEL 100 900 0/1", "DEL 1000 2000 failed", "INS 3000 3000 90bp 1/1", "DUP 4000 4400 0/1"],
+    ),
+    "sv-weave fuse": Dialect(
+        vcf(
+            "1 100 a N <BND> . PASS SVTYPE=BND;CHR2=2;POS2=70;END2=70;MATEID=a_mate GT 0/1",
+            "1 900 b N N[2:5000[ . PASS SVTYPE=BND;CHR2=2;POS2=5000;END2=5000;MATEID=b_mate GT 0/1",
+            "2 70 a_mate N <BND> . PASS SVTYPE=BND;CHR2=1;POS2=100;END2=100;MATEID=a GT 0/1",
+            "2 5000 b_mate N ]1:900]N . PASS SVTYPE=BND;CHR2=1;POS2=900;END2=900;MATEID=b GT 0/1",
+        ),
+        ["TRA 100 100 to 2:70 0/1", "TRA 900 900 to 2:5000 +- 0/1"],
+    ),
     "breakdancer table": Dialect(
         tabbed(
             "#Software: 1.4.5",

@@ -53,10 +53,16 @@ def read_alleles(records: pl.DataFrame) -> pl.DataFrame:
         lengths=first_info(records, LENGTH_KEYS),
         sequence=pl.lit(None, pl.String),
     ).with_columns(length=whole(pl.col("lengths")).abs())
+    undirected = pl.col("named").is_in(["CNV", "TR"])
     table = amend(table, pl.col("lengths").str.contains(",", literal=True), _own_length)
-    table = amend(table, pl.col("named").is_null() | (pl.col("alleles") > 1), _declared_type)
+    table = amend(table, pl.col("named").is_null() | (pl.col("alleles") > 1) | undirected, _declared_type)
+    has_copy_number = pl.when(undirected).then("info").str.contains(";CN=", literal=True)
     table = table.with_columns(length=pl.when(length > 0).then(length)).with_columns(
-        type=pl.coalesce("named", "declared"),
+        type=pl.when(
+            undirected & pl.col("declared").is_in(["DEL", "DUP", "INS"]) & (pl.col("alleles") == 1) & ~has_copy_number
+        )
+        .then("declared")
+        .otherwise(pl.coalesce("named", "declared")),
         start=pos,
         end=pl.when(stop > pos).then(stop).when(stop.is_null() | (stop == pos)).then(pl.coalesce(pos + length, stop)),
         size=pl.when(length > 1).then(length),  # MELT writes SVLEN=-1 for an unknown length.

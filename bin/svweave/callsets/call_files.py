@@ -55,14 +55,13 @@ def _positions(files: Sequence[Records]) -> pl.DataFrame:
     table = pl.concat((file.table for file in files), rechunk=True)
     pos, qual = (pl.lit(table[name].cast(pl.Float64, strict=False)) for name in ("pos", "qual"))
     table = table.with_columns(
-        pl.col("ref", "alt", "filter").fill_null("."),
         source=sources,
         per_allele=pl.Series([file.meta("fileformat") >= "VCFv4.4" for file in files])[sources],
         tiddit=pl.Series(["tiddit" in (file.meta("source") or file.caller).lower() for file in files])[sources],
         pos_text="pos",
         pos=pl.when(pos.is_between(0, MAX_POSITION) & (pos == pos.floor())).then(whole(pos)),
         qual=pl.when(qual.is_finite()).then(qual),
-        info=pl.concat_str(pl.lit(";"), pl.col("info").fill_null("."), pl.lit(";")),
+        info=pl.concat_str(pl.lit(";"), "info", pl.lit(";")),
     )
     # CNVnator's converter splits a contig name such as HLA-A*01:01 into CHROM and POS; such calls are only dropped.
     is_split_name = pl.col("info").str.contains(";natorRD=", literal=True) & (pl.col("chrom") == "HLA")

@@ -57,7 +57,7 @@ def _by_copy_number(rows: pl.DataFrame) -> pl.DataFrame:
         ),
         own=pl.coalesce(pl.when(pl.col("per_allele") & (pl.col("type") == "CNV")).then(_direction(stated - 1)), "type"),
         carried=carried,
-    ).with_columns(segment=(pl.col("type") == "CNV") | alternatives | claimed | pl.col("gcnv"))
+    ).with_columns(segment=(pl.coalesce("named", "type") == "CNV") | alternatives | claimed | pl.col("gcnv"))
     table = table.with_columns(normal=_normal_copies(layouts)).with_columns(change=(total - pl.col("normal")).round())
     table = table.with_columns(direction=_direction(change), decides=pl.col("segment") & change.is_not_null())
 
@@ -71,7 +71,9 @@ def _by_copy_number(rows: pl.DataFrame) -> pl.DataFrame:
         .then(change.clip(-3, 2).cast(pl.Int8).replace_strict(IMPLIED_GENOTYPES, default=None, return_dtype=Genotype))
     )
     misleading = decides & (pl.col("indexed") | ~pl.col("carried") | ~own.is_in(["CNV"]) & (own != direction))
-    described = (own == direction) & pl.col("genotype").is_null() & ~pl.col("sex_linked")
+    # A genotyper that gives likelihoods and no genotype has declined to call one.
+    ungenotyped = pl.col("genotype").is_null() & ~has_format_key(layouts, ["PL"])
+    described = (own == direction) & ungenotyped & ~pl.col("sex_linked")
     unchanged = (alt == ".") | (pl.col("indexed") & (gt == "0"))
     return table.select(
         "segment",

@@ -120,7 +120,8 @@ class _Vcf:
         for column in ("chrom", columns[-1] if columns else "info"):
             if table[column].has_nulls():
                 raise _short_record(self._all.path, table["line"].filter(table[column].is_null())[0])
-        table = table.with_columns(values=_own_values(columns), joint=len(self.columns) > 1).drop(columns)
+        empty = [pl.col(name).fill_null(".") for name in FIXED if table[name].has_nulls()]
+        table = table.with_columns(*empty, values=_own_values(columns), joint=len(self.columns) > 1).drop(columns)
         return replace(self._all, sample=name or None, table=table)
 
 

@@ -27,7 +27,6 @@ from svweave.io.sheet import TRUTH, SampleFiles, check_name, read_sheet
 Fields = Literal["all"] | Mapping[str, Sequence[str]] | None
 # With fewer calls than this, a caller may share no contig with the others by chance.
 MIN_CALLS_TO_COMPARE_CONTIGS = 20
-CATALOG = "catalog"  # The caller's name for the output of `sv-weave genotype`.
 NOT_TRUE = "not PASS or not carried"
 # What to do about a file whose every record was dropped, by the commonest reason.
 ADVICE = {
@@ -109,10 +108,6 @@ def _load(files: SampleFiles, sources: list[Records], inputs: Inputs, fields: Fi
     contigs = _agreed_contigs(table, sources, len(names), inputs.reference)
     is_truth = pl.col("source") == len(names)
     table = table.with_columns(caller=pl.Series([*names, TRUTH])[table["source"]])
-    if CATALOG in names:  # It has a record for every site, so one with no genotype is no evidence.
-        table = table.with_columns(
-            pl.col("passed") & ((pl.col("caller") != CATALOG) | pl.col("genotype").is_not_null())
-        )
     if files.truth:
         table = drop_rows(table, {NOT_TRUE: is_truth & ~pl.col("passed")})
     calls, fates = filters.distinct_calls(table, contigs, _regions(inputs.mask, contigs))
