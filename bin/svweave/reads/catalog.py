@@ -35,8 +35,8 @@ PANEL_COLUMNS = {"line": pl.UInt32, "allele": pl.UInt32, "copies": pl.Int64, "ca
 
 @dataclass(frozen=True)
 class Catalog:
-    # A row for each allele: `id`, `pos`, `ref` and `alt` as written; VARIANT_COLUMNS, where `type` is null if it
-    # cannot be genotyped; and `exact`, `frequency` and `carriers`, as in `Allele`.
+    # A row for each allele: `id`, `mate_id`, `pos`, `ref`, `alt` and `precise` as written; VARIANT_COLUMNS, where
+    # `type` is null if it cannot be genotyped; and `exact`, `frequency` and `carriers`, as in `Allele`.
     alleles: pl.DataFrame
     contigs: Contigs  # The reference's, then any others that the catalogue uses.
 
@@ -68,12 +68,13 @@ def read_catalog(path: Path, reference: Reference) -> Catalog:
     length = pl.max_horizontal(pl.col("end") - pl.col("start"), "size")
     is_usable = pl.col("dropped").is_null() & ~length.is_between(1, MIN_ALLELE_BP - 1).fill_null(False)
     alleles = table.with_columns(
+        mate_id=info_text("MATEID"),
         type=pl.when(is_usable).then("type"),
         frequency=pl.coalesce(
             own("AF"), counted(own("AC"), number(info_text("AN"))), counted(pl.col("copies"), pl.col("called"))
         ),
     )
-    columns = ["id", "pos", "ref", "alt", *VARIANT_COLUMNS, "exact", "frequency", "carriers"]
+    columns = ["id", "mate_id", "pos", "ref", "alt", "precise", *VARIANT_COLUMNS, "exact", "frequency", "carriers"]
     return Catalog(respell(alleles.select(columns), contigs), contigs)
 
 

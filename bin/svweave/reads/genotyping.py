@@ -72,7 +72,9 @@ def genotype_alleles(
     """As `genotype_variants`, for rows that also have `exact`, `frequency` and `carriers`. Untyped rows are skipped."""
     files = sample_files(bam, reference)
     contigs = _shared_contigs(files, reference)
-    table = respell(table.with_row_index("row"), contigs)
+    variant = [name for name in VARIANT_COLUMNS if name != "genotype"]
+    # Rows of one variant, such as the two breakends of a deletion, share a result and must not compete for its reads.
+    table = respell(table.with_row_index("row"), contigs).with_columns(original=pl.col("row").first().over(variant))
     ploidy = Ploidy.of(reference.contigs, pars).copies(table.fill_null(0), sex)
     testable = table.with_columns(ploidy=ploidy).filter(
         pl.col("type").is_not_null(),
@@ -80,8 +82,9 @@ def genotype_alleles(
         pl.col("end") <= pl.col("chrom").replace_strict(contigs, default=-1, return_dtype=pl.Int64),
         pl.col("mate_chrom").is_null() | pl.col("mate_chrom").is_in(list(contigs)),
     )
-    columns = ["row", *VARIANT_COLUMNS.names()[:-1], "exact", "ploidy", "frequency", "carriers"]
-    alleles = [Allele(*row) for row in testable.select(columns).iter_rows()]
+    distinct = testable.filter(pl.col("row") == pl.col("original"))
+    columns = ["row", *variant, "exact", "ploidy", "frequency", "carriers"]
+    alleles = [Allele(*row) for row in distinct.select(columns).iter_rows()]
     found: dict[int, Evidence] = {}
     if library := _library(files, alleles):
         batches = list(in_batches(alleles))
@@ -89,7 +92,7 @@ def genotype_alleles(
         tasks = (joblib.delayed(genotype_batch)(files, library, batch, compete) for batch in batches)
         for results in progress(joblib.Parallel(workers, return_as="generator")(tasks), "Genotyping", len(batches)):
             found |= results
-    return pl.DataFrame([_row(found.get(row)) for row in range(len(table))], GENOTYPE_COLUMNS, orient="row")
+    return pl.DataFrame([_row(found.get(row)) for row in table["original"]], GENOTYPE_COLUMNS, orient="row")
 
 
 def sample_files(bam: Path, reference: Reference) -> SampleFiles:

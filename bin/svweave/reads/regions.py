@@ -88,18 +88,20 @@ class SampleFiles:
     def open(self) -> Iterator["Regions"]:
         pysam.set_verbosity(0)
         try:
-            with (
-                pysam.AlignmentFile(
-                    str(self.alignments), reference_filename=self.fasta, format_options=READ_OPTIONS
-                ) as file,
-                pysam.FastaFile(self.fasta) as fasta,
-            ):
+            file = pysam.AlignmentFile(str(self.alignments), reference_filename=self.fasta, format_options=READ_OPTIONS)
+        except (OSError, ValueError) as error:
+            raise self._unreadable(error) from None
+        try:
+            with file, pysam.FastaFile(self.fasta) as fasta:
                 yield Regions(file, fasta)
         except OSError as error:
-            raise InputError(
-                f"{self.alignments}: cannot be read ({error}). Check that it is a whole BAM, or a whole CRAM made "
-                "against this --fasta, and that its index is current."
-            ) from None
+            raise self._unreadable(error) from None
+
+    def _unreadable(self, error: Exception) -> InputError:
+        return InputError(
+            f"{self.alignments}: cannot be read ({error}). Check that it is a whole BAM, or a whole CRAM made against "
+            "this --fasta, and that its index is current."
+        )
 
 
 class Regions:

@@ -80,6 +80,8 @@ def _records(table: pl.DataFrame) -> pl.DataFrame:
         info_item("SVLEN", pl.when(~is_junction).then(pl.when(kind == "DEL").then(-pl.col("size")).otherwise("size"))),
         info_item("CHR2", pl.col("mate_chrom").str.replace_all(";", "%3B", literal=True)),
         info_item("POS2", pl.col("mate_pos")),
+        info_item("MATEID", pl.col("mate_id")),
+        pl.when(~pl.col("precise")).then(pl.lit(";IMPRECISE")),
         info_item("CATALOG_AF", pl.col("frequency").round(4)),
         ignore_nulls=True,
     )
