@@ -14,7 +14,7 @@ import numpy as np
 from svweave.reads.alleles import Evidence, genotype_log_priors, is_informative, normalized
 from svweave.reads.library import STRAY_INSERT, STRAY_MATES, Library
 from svweave.reads.loci import UNLISTED, Haplotype, Locus
-from svweave.reads.locus_reads import ANCHOR_BP, SHORT_K, Candidates, KmerCounts, LocusReads
+from svweave.reads.locus_reads import ANCHOR_BP, Candidates, KmerCounts, LocusReads
 from svweave.reads.regions import Floats, Ints, Regions
 
 SHORT_KMER_WEIGHT, LONG_KMER_WEIGHT, FLANK_PAIR_WEIGHT, ALIGNED_PAIR_WEIGHT = 0.3, 1.1, 0.7, 0.25
@@ -24,6 +24,7 @@ KMER_MISFIT_SCALE = 4.0
 TOLERATED_MISFIT = 25.0
 LENGTH_ERROR_BP, STRAY_LENGTHS = 12, 0.02
 WRONG_GUESSES = 0.005  # The chance that an allele is real, but so unlike our guess at its bases that reads look normal.
+SPANNING_ANCHOR_BP = 18  # The usual length of flank that a read needs on each side, allowing for errors.
 DELETION_OFFSETS = 7
 MIN_KMER_LEAD = 3  # For a read to count towards an allele's depth.
 MAX_CELLS = 2_000_000
@@ -171,5 +172,5 @@ def _spanning_reads(candidates: Candidates, genotypes: Ints) -> Floats:
     """Reads that hold both flanks measure a haplotype's length. They arrive as a Poisson process."""
     source, lengths = candidates.source, candidates.lengths
     similar = np.exp(-np.abs(candidates.spans.lengths_read - lengths[:, None]) / LENGTH_ERROR_BP) + STRAY_LENGTHS
-    room = np.maximum(source.library.read_length - 2 * (SHORT_K + 4) - lengths, 0)
+    room = np.maximum(source.library.read_length - 2 * SPANNING_ANCHOR_BP - lengths, 0)
     return _mixture(similar, genotypes) - (room * source.library.rate * source.scale)[genotypes].sum(axis=1)

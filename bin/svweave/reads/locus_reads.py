@@ -70,8 +70,13 @@ class LocusReads:
         self.in_flank = reads.mapped & ((reads.end < locus.start - ANCHOR_BP) | (reads.start > locus.end + ANCHOR_BP))
         self.searched = np.flatnonzero(~self.in_flank | (reads.left_clip + reads.right_clip >= SHORT_K))
         sizes = reads.length[self.searched] + 1
-        self.texts = [texts[index] for index in self.searched.tolist()]
-        self.kmers = Kmers(".".join([*self.texts, ""]))
+        texts = [texts[index] for index in self.searched.tolist()]
+        self.kmers = Kmers(".".join([*texts, ""]))
+        # The locus as it is in each read that holds the words on both sides of it.
+        parts = (text.partition(self.left[-WORD_BP:])[2].rpartition(self.right[:WORD_BP]) for text in texts)
+        self.bodies_read = {
+            index: body for index, (body, is_whole, _) in zip(self.searched.tolist(), parts, strict=True) if is_whole
+        }
         self.read_of = np.repeat(self.searched, sizes)
         self.offsets = np.zeros(len(reads), int)
         self.offsets[self.searched] = np.cumsum(sizes) - sizes
@@ -89,11 +94,9 @@ class LocusReads:
 
         A catalogue leaves these out, and a repeat that has grown by 40 bp would be taken for its allele of 60 bp.
         """
-        before, after = self.left[-WORD_BP:], self.right[:WORD_BP]
         by_length: defaultdict[int, list[str]] = defaultdict(list)
-        for text in self.texts:
-            body, is_whole, _ = text.partition(before)[2].rpartition(after)
-            if is_whole and MIN_CHANGE_BP <= abs(len(body) - len(self.reference)) < MIN_SV_BP:
+        for body in self.bodies_read.values():
+            if MIN_CHANGE_BP <= abs(len(body) - len(self.reference)) < MIN_SV_BP:
                 by_length[len(body)].append(body)
         listed = {len(self.reference) + len(a.bases or "") - (a.end - a.start) for a in self.locus.alleles}
         return [
@@ -178,6 +181,7 @@ class Candidates:
         before = self.margin - self._read_starts(kmers, kmers.numbers[:count], unique)
         after = self._read_starts(kmers, kmers.numbers[self.margin + self.lengths[0] :][:count], unique) + reads.length
         lengths_read = reads.length - before - after
+        lengths_read[list(source.bodies_read)] = [len(body) for body in source.bodies_read.values()]
         is_left = np.isnan(before) & reads.mapped & (reads.start < start - 2 * ANCHOR_BP)
         is_right = np.isnan(after) & reads.mapped & (reads.end > end + 2 * ANCHOR_BP)
         before = np.where(is_left, start - reads.start + reads.left_clip, before)
