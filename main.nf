@@ -3,11 +3,15 @@
 include { REPORT } from './modules/report'
 include { ALIGN } from './subworkflows/align'
 include { CALL } from './subworkflows/call'
+include { CATALOG } from './subworkflows/catalog'
+include { COHORT } from './subworkflows/cohort'
 include { DISCOVER } from './subworkflows/discover'
 include { GENOTYPE } from './subworkflows/genotype'
 include { INPUTS } from './subworkflows/inputs'
+include { lockResults } from './subworkflows/lock'
 include { checkOptions ; checkPlatform ; helpText ; readOptions } from './subworkflows/options'
-include { describeRun } from './subworkflows/results'
+include { PROVENANCE } from './subworkflows/provenance'
+include { PUBLISH } from './subworkflows/publish'
 include { TRAIN } from './subworkflows/train'
 include { VERIFY } from './subworkflows/verify'
 
@@ -22,21 +26,53 @@ workflow SV_WEAVE {
 
     // Reads to calls. Samples that come as callers' files pass through.
     ALIGN(INPUTS.out.samples, INPUTS.out.fasta, ch_images.map { images -> images.bwa }, ch_core, options)
+    ch_reads = ALIGN.out.alignments
     ch_reference = ALIGN.out.reference
-    CALL(INPUTS.out.samples, ALIGN.out.alignments, ALIGN.out.regions, ch_reference, ALIGN.out.bwa_index, ch_images, ch_core, options)
+    CALL(INPUTS.out.samples, ch_reads, ALIGN.out.regions, ch_reference, ALIGN.out.bwa_index, ch_images, ch_core, options)
+    CATALOG(INPUTS.out.samples, CALL.out.samples, ch_reads, ch_reference, ch_core, options)
+    ch_samples = CATALOG.out.samples
 
-    // Calls to a cohort. The merged VCF is the final one unless reads genotype it.
-    ch_genotyped = ALIGN.out.alignments.filter { _alignment -> !options.skip_genotyping }
-    ch_cohort_name = ch_genotyped.count().map { count -> count ? 'merged' : 'cohort' }
-    TRAIN(CALL.out.samples, ch_reference, ch_core, options)
-    DISCOVER(CALL.out.samples, TRAIN.out.model, ch_reference, ch_cohort_name, ch_core, options)
-    GENOTYPE(DISCOVER.out.cohort, ch_genotyped, ch_reference, ch_images.map { images -> images.delly }, ch_core)
+    // Calls to a genotyped, annotated cohort.
+    TRAIN(ch_samples, ch_reference, ch_core, options)
+    DISCOVER(ch_samples, TRAIN.out.model, ch_reference, ch_core, options)
+    ch_fused = DISCOVER.out.fused
+    COHORT(ch_samples, ch_fused, ch_reference, ch_core, options)
+    GENOTYPE(COHORT.out, ch_reads, ch_reference, ch_core, options)
 
     // What the lab should verify, and the report.
-    ch_fused = DISCOVER.out.fused
-    VERIFY(ch_fused, ch_reference, ALIGN.out.bwa_index, ch_core, options)
-    ch_run = CALL.out.samples.merge(CALL.out.images) { samples, images -> describeRun(options, samples, images) }
-    REPORT(ch_run, ch_fused, GENOTYPE.out, ALIGN.out.qc, DISCOVER.out.evaluation, TRAIN.out.diagnosis, VERIFY.out, ch_core)
+    VERIFY(ch_fused, ch_reference, ALIGN.out.alt, ALIGN.out.bwa_index, ch_core, options)
+    PROVENANCE(ch_samples, INPUTS.out.versions.mix(ALIGN.out.versions, CALL.out.versions), CALL.out.images, options)
+    REPORT(
+        PROVENANCE.out.run,
+        ch_fused,
+        GENOTYPE.out.vcf,
+        ALIGN.out.qc,
+        DISCOVER.out.evaluation,
+        TRAIN.out.diagnosis,
+        VERIFY.out.targets,
+        [],
+        ch_core,
+    )
+
+    ch_results = REPORT.out.report
+        .mix(REPORT.out.multiqc)
+        .map { path -> [path.name, path] }
+        .mix(ALIGN.out.results, CALL.out.results, CATALOG.out.results, TRAIN.out.results, DISCOVER.out.results)
+        .mix(GENOTYPE.out.results, VERIFY.out.results, PROVENANCE.out.results)
+    PUBLISH(ch_results, REPORT.out.report, INPUTS.out.files, options)
+}
+
+// Later samples are genotyped at an earlier cohort's sites. Nothing is called, and the earlier samples' files are not needed.
+workflow ADD_SAMPLES {
+    take:
+    options
+
+    main:
+    INPUTS(options)
+    ALIGN(INPUTS.out.samples, INPUTS.out.fasta, INPUTS.out.images.map { images -> images.bwa }, INPUTS.out.core, options)
+    GENOTYPE(channel.value([options.add_to_cohort]), ALIGN.out.alignments, ALIGN.out.reference, INPUTS.out.core, options)
+    PROVENANCE(channel.value([]), INPUTS.out.versions.mix(ALIGN.out.versions), channel.value([:]), options)
+    PUBLISH(ALIGN.out.results.mix(GENOTYPE.out.results, PROVENANCE.out.results), GENOTYPE.out.vcf, INPUTS.out.files, options)
 }
 
 workflow {
@@ -47,6 +83,12 @@ workflow {
     else {
         checkPlatform(options)
         checkOptions(options)
-        SV_WEAVE(options)
+        lockResults(options.outdir)
+        if (options.add_to_cohort) {
+            ADD_SAMPLES(options)
+        }
+        else {
+            SV_WEAVE(options)
+        }
     }
 }

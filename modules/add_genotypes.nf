@@ -1,19 +1,21 @@
+include { flags } from './shell'
+
 process ADD_GENOTYPES {
-    label 'medium'
+    label 'process_medium'
     container { core.image }
 
     input:
-    tuple stdin, path(genotypes, stageAs: 'input?')
-    tuple path(merged), path(index)
+    path genotypes, stageAs: 'genotypes/?.vcf.gz'
+    path 'merged.vcf.gz'
+    path ped, stageAs: 'family.ped'
     val core
 
     output:
-    tuple path('cohort.vcf.gz'), path('cohort.vcf.gz.{tbi,csi}'), emit: vcf
+    path 'cohort.*', emit: files
 
     script:
     """
-    sv-weave pipeline link-sheet --out samples/sheet.csv
-    sv-weave pipeline add-genotypes ${merged} --sheet samples/sheet.csv --out cohort.vcf.gz
+    sv-weave add-genotypes merged.vcf.gz genotypes --out cohort.vcf.gz --threads ${task.cpus} ${flags([ped: ped])} ${task.ext.args ?: ''}
     """
 
     stub:

@@ -3,7 +3,7 @@ include { quote } from './shell'
 // Callers exit 0 after some failures, so each file must prove readable.
 process CHECK_CALLS {
     tag { meta.id }
-    label 'small'
+    label 'process_single'
     container { core.image }
 
     input:

@@ -1,22 +1,21 @@
 process COHORT_JOIN {
-    label 'small'
+    label 'process_single'
     container { core.image }
 
     input:
     path parts
-    val name
     val core
 
     output:
-    tuple path("${name}.vcf.gz"), path("${name}.vcf.gz.{tbi,csi}"), emit: vcf
+    path 'cohort.*', emit: files
 
     script:
     """
-    sv-weave cohort-join ${parts} --out ${name}.vcf.gz
+    sv-weave cohort-join ${parts} --out cohort.vcf.gz
     """
 
     stub:
     """
-    touch ${name}.vcf.gz ${name}.vcf.gz.tbi
+    touch cohort.vcf.gz cohort.vcf.gz.tbi
     """
 }

@@ -1,7 +1,7 @@
 include { flags } from './shell'
 
 process DIAGNOSE {
-    label 'medium'
+    label 'process_medium'
     container { core.image }
 
     input:

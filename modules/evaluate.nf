@@ -2,7 +2,7 @@ include { flags } from './shell'
 
 // Scores a fused folder, or without one the method, on samples held out of training.
 process EVALUATE {
-    label 'medium'
+    label 'process_medium'
     container { core.image }
 
     input:

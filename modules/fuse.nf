@@ -1,14 +1,15 @@
 include { flags } from './shell'
 
 process FUSE {
-    label 'medium'
+    tag { first }
+    label 'process_medium'
     container { core.image }
 
     input:
-    tuple stdin, path(calls, stageAs: 'input?')
+    tuple val(first), stdin, path(calls, stageAs: 'input?')
     path model, stageAs: 'model.json'
     tuple path(fasta, stageAs: 'reference.fa'), path(fai, stageAs: 'reference.fa.fai')
-    path mask, stageAs: 'mask.bed'
+    tuple path(mask, stageAs: 'mask.bed'), path(par, stageAs: 'par.bed')
     val settings
     val core
 
@@ -19,7 +20,7 @@ process FUSE {
     """
     sv-weave pipeline link-sheet --out samples/sheet.csv
     sv-weave fuse samples/sheet.csv --outdir fused --threads ${task.cpus} \\
-        ${flags([model: model, fasta: fasta, mask: mask] + settings)} ${task.ext.args ?: ''}
+        ${flags([model: model, fasta: fasta, mask: mask, par: par] + settings)} ${task.ext.args ?: ''}
     """
 
     stub:

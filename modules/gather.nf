@@ -1,6 +1,6 @@
 // Later tasks stage one folder, however many samples there are and whatever their names.
 process GATHER {
-    label 'small'
+    label 'process_single'
     container { core.image }
 
     input:

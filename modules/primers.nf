@@ -1,12 +1,13 @@
 include { flags } from './shell'
 
 process PRIMERS {
-    label 'medium'
+    label 'process_medium'
     container { core.image }
 
     input:
     path 'targets.tsv'
     tuple path(fasta, stageAs: 'reference.fa'), path(fai, stageAs: 'reference.fa.fai')
+    path alt, stageAs: 'reference.fa.alt'
     path index, stageAs: 'bwa/*'
     tuple path(snps, stageAs: 'snps.vcf.gz'), path(snps_index, stageAs: 'snps.vcf.gz.tbi')
     val core

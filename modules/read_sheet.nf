@@ -1,9 +1,12 @@
+include { flags } from './shell'
+
 process READ_SHEET {
-    label 'small'
+    label 'process_single'
     container { core.image }
 
     input:
     path 'sheet.csv'
+    path ped, stageAs: 'family.ped'
     val core
 
     output:
@@ -11,11 +14,11 @@ process READ_SHEET {
 
     script:
     """
-    sv-weave pipeline read-sheet sheet.csv --out samples.json
+    sv-weave pipeline read-sheet sheet.csv --out samples.json ${flags([ped: ped])}
     """
 
     stub:
     """
-    sv-weave pipeline read-sheet sheet.csv --out samples.json
+    sv-weave pipeline read-sheet sheet.csv --out samples.json ${flags([ped: ped])}
     """
 }

@@ -1,34 +1,34 @@
 include { flags } from './shell'
 
 process REPORT {
-    label 'medium'
+    label 'process_medium'
     container { core.image }
 
     input:
-    stdin
+    path 'run.json'
     path 'fused'
-    tuple path(cohort), path(index)
+    path 'cohort.vcf.gz'
     path qc, stageAs: 'qc/*'
     path evaluation, stageAs: 'evaluation'
     path 'diagnosis'
     path 'targets.tsv'
+    path reads, stageAs: 'reads/*'
     val core
 
     output:
     path 'report.html', emit: report
     path 'multiqc', emit: multiqc
-    path 'run.json', emit: run
 
     script:
     """
-    cat > run.json
     sv-weave report fused --out report.html --multiqc multiqc --run run.json --threads ${task.cpus} \\
-        --cohort ${cohort} --diagnosis diagnosis --targets targets.tsv ${flags([qc: qc ? 'qc' : null, evaluation: evaluation])}
+        --cohort cohort.vcf.gz --diagnosis diagnosis --targets targets.tsv ${flags([qc: qc ? 'qc' : null, evaluation: evaluation, reads: reads ? 'reads' : null])} \\
+        ${task.ext.args ?: ''}
     """
 
     stub:
     """
     mkdir multiqc
-    touch report.html run.json
+    touch report.html
     """
 }

@@ -1,7 +1,7 @@
 include { flags } from './shell'
 
 process SELECT {
-    label 'medium'
+    label 'process_single'
     container { core.image }
 
     input:
@@ -11,16 +11,14 @@ process SELECT {
 
     output:
     path 'targets.tsv', emit: targets
-    path 'targets.md5', emit: checksum
 
     script:
     """
     sv-weave select fused --out targets.tsv ${flags(settings)} ${task.ext.args ?: ''}
-    python3 -c 'import hashlib, sys; print(hashlib.md5(sys.stdin.buffer.read()).hexdigest())' < targets.tsv > targets.md5
     """
 
     stub:
     """
-    touch targets.tsv targets.md5
+    touch targets.tsv
     """
 }

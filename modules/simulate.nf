@@ -1,6 +1,6 @@
 // The test profile's input.
 process SIMULATE {
-    label 'small'
+    label 'process_single'
     container { core.image }
 
     input:

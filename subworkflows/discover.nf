@@ -1,55 +1,51 @@
-include { COHORT_JOIN } from '../modules/cohort_join'
-include { COHORT_PART } from '../modules/cohort_part'
 include { EVALUATE } from '../modules/evaluate'
 include { FUSE } from '../modules/fuse'
 include { GATHER } from '../modules/gather'
-include { taskSheet ; withTruth ; withoutTruthFiles } from './sheet'
+include { taskSheet ; withTruth ; withoutReads ; withoutTruthFiles } from './sheet'
 
-def cohortParts(samples, samples_per_part) {
-    def parts = Math.min(24, Math.ceil(samples / samples_per_part) as Integer)
-    (1..parts).collect { part -> [part, parts] }
+// A sample with reads is fused alone, so that no task stages more than one BAM.
+def batches(samples, size) {
+    samples.findAll { sample -> sample.reads }.collate(1) + samples.findAll { sample -> !sample.reads }.collate(size)
 }
 
 workflow DISCOVER {
     take:
-    ch_samples      // one list of [name:, files:]
-    ch_model        // a file, or []
-    ch_reference    // [fasta, fai]
-    ch_cohort_name  // of the merged VCF
+    ch_samples    // one list of [name:, files:, sex:, reads:]
+    ch_model      // a file, or []
+    ch_reference  // [fasta, fai]
     ch_core
     options
 
     main:
-    ch_batches = ch_samples.flatMap { all -> withoutTruthFiles(all).collate(options.batch_size as Integer) }
+    def threshold = options.subMap(['min_precision', 'min_recall'])
+    ch_batches = ch_samples.flatMap { all -> batches(withoutTruthFiles(all), options.batch_size as Integer).findAll() }
     FUSE(
-        ch_batches.map { batch -> taskSheet(batch) },
+        ch_batches.map { batch -> [batch[0].name] + taskSheet(batch) },
         ch_model,
         ch_reference,
-        options.mask ?: [],
-        options.subMap(['min_precision', 'min_recall']),
+        [options.mask ?: [], options.par ?: []],
+        threshold,
         ch_core,
     )
-    ch_fused = GATHER(FUSE.out.folder.collect(sort: true), ch_core)
-
-    ch_parts = ch_samples.flatMap { all -> cohortParts(all.size(), options.cohort_part_size) }
-    COHORT_PART(ch_parts, ch_fused, ch_reference, options.subMap(['missing']), ch_core)
-    COHORT_JOIN(COHORT_PART.out.vcf.collect(sort: { vcf -> vcf.name }), ch_cohort_name, ch_core)
+    ch_folders = FUSE.out.folder.collect(sort: true)
+    GATHER(ch_folders.filter { folders -> folders.size() > 1 }, ch_core)
+    ch_fused = GATHER.out.folder.mix(ch_folders.filter { folders -> folders.size() == 1 }.map { folders -> folders[0] }).first()
 
     // A model is never scored on the samples that it was trained on, so cross-validation needs at least two.
     ch_assessed = ch_samples
-        .map { all -> withTruth(all) }
+        .map { all -> withoutReads(withTruth(all)) }
         .filter { some -> options.evaluation_rounds && some.size() >= (options.model ? 1 : 2) }
     EVALUATE(
         ch_assessed.map { some -> taskSheet(some) },
         options.model ? ch_fused : [],
         ch_reference,
         [options.mask ?: [], options.confident ?: []],
-        [method: options.method, rounds: options.evaluation_rounds, seed: options.seed],
+        options.subMap(['method', 'known_sites', 'seed']) + threshold + [rounds: options.evaluation_rounds],
         ch_core,
     )
 
     emit:
     fused = ch_fused                              // a folder
-    cohort = COHORT_JOIN.out.vcf                  // [vcf, index]
     evaluation = EVALUATE.out.folder.ifEmpty([])  // a folder, or []
+    results = ch_fused.mix(EVALUATE.out.folder).map { folder -> [folder.name, folder] }
 }

@@ -1,26 +1,44 @@
 include { ADD_GENOTYPES } from '../modules/add_genotypes'
-include { DELLY_GENOTYPE } from '../modules/delly_genotype'
-include { GENOTYPING_SITES } from '../modules/genotyping_sites'
-include { taskSheet } from './sheet'
+include { ANNOTATE } from '../modules/annotate'
+include { GENOTYPE as GENOTYPE_SITES } from '../modules/genotype'
+include { beside } from './paths'
 
+def byName(paths) {
+    paths.collectEntries { path -> [path.name, path] }
+}
+
+def cohortVcf(paths) {
+    paths.size() == 1 ? paths[0] : byName(paths)['cohort.vcf.gz']
+}
+
+// Genotypes every site in every sample with reads, then annotates the cohort.
 workflow GENOTYPE {
     take:
-    ch_merged      // [vcf, index]
-    ch_alignments  // [meta, bam, index]; with none, the merged VCF is the cohort
+    ch_merged      // one list: a cohort VCF and the files beside it
+    ch_alignments  // [meta, bam, index]; with none, the merged genotypes stand
     ch_reference   // [fasta, fai]
-    ch_image       // with DELLY
     ch_core
+    options
 
     main:
-    ch_wanted = ch_alignments.first().merge(ch_merged) { _alignment, merged -> merged }
-    ch_sites = GENOTYPING_SITES(ch_wanted, ch_reference, ch_core)
-    ch_sheet = DELLY_GENOTYPE(ch_alignments, ch_sites, ch_reference, ch_image)
-        .map { meta, genotypes -> [name: meta.name, files: [delly: genotypes]] }
-        .toSortedList { sample -> sample.name }
-        .filter { samples -> !samples.isEmpty() }
-        .map { samples -> taskSheet(samples) }
-    ADD_GENOTYPES(ch_sheet, ch_merged, ch_core)
+    ch_sites = ch_merged.map { paths -> cohortVcf(paths) }
+    GENOTYPE_SITES(ch_alignments.filter { _alignment -> !options.skip_genotyping }, ch_sites, ch_reference, options.par ?: [], ch_core)
+    ch_genotypes = GENOTYPE_SITES.out.vcf
+        .toSortedList { row -> row[0].name }
+        .filter { rows -> !rows.isEmpty() }
+        .map { rows -> rows.collect { row -> row[1] } }
+    ADD_GENOTYPES(ch_genotypes, ch_sites, options.ped ?: [], ch_core)
+    ch_genotyped = ADD_GENOTYPES.out.files.concat(ch_merged).first()
+
+    ANNOTATE(
+        ch_genotyped.map { paths -> cohortVcf(paths) },
+        options.genes ?: [],
+        [options.frequencies ?: [], beside(options.frequencies, ['tbi', 'csi'])],
+        ch_core,
+    )
+    ch_files = ch_genotyped.merge(ANNOTATE.out.files) { genotyped, annotated -> byName(genotyped) + byName(annotated) }
 
     emit:
-    ADD_GENOTYPES.out.vcf.concat(ch_merged).first()  // [vcf, index]
+    vcf = ch_files.map { paths -> paths['cohort.vcf.gz'] }
+    results = ch_files.flatMap { paths -> paths.collect { name, path -> [name, path] } }
 }

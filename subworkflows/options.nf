@@ -58,7 +58,11 @@ def typed(name, text, rule) {
 
 def readOptions(given) {
     def rules = schemaGroups().collectEntries { group -> group['properties'] }
-    def unknown = given.keySet().find { name -> !rules.containsKey(name) }
+    // An institution's config, as nf-core keeps them, has parameters of its own. There, only a typed near miss is refused.
+    def institutional = given.containsKey('config_profile_description')
+    def unknown = (given.keySet() - rules.keySet()).find { name ->
+        !institutional || (workflow.commandLine.contains("--${name}") && rules.keySet().closest(name))
+    }
     if (unknown) {
         def nearest = rules.keySet().closest(unknown)
         error("There is no parameter --${unknown}. ${nearest ? "Did you mean --${nearest[0]}?" : 'See --help.'}")
@@ -66,7 +70,8 @@ def readOptions(given) {
     def options = rules.collectEntries { name, rule ->
         [name, given[name] == null ? null : typed(name, given[name].toString(), rule)]
     }
-    options + [callers: options.callers.toLowerCase().tokenize(', ').unique().sort()]
+    def callers = options.callers.toLowerCase().tokenize(', ').unique().sort()
+    options + [callers: callers == ['none'] || options.add_to_cohort ? [] : callers ?: ['']]
 }
 
 def checkOptions(options) {
@@ -74,8 +79,8 @@ def checkOptions(options) {
         error('Give a sample sheet with --input. See --help.')
     }
     def unknown = options.callers - knownCallers()
-    if (unknown || !options.callers) {
-        error("--callers names '${unknown.join(', ')}'. Choose from ${knownCallers().join(', ')}.")
+    if (unknown) {
+        error("--callers names '${unknown.join(', ')}'. Choose from ${knownCallers().join(', ')}, or give none alone. For a catalogue, give --catalog.")
     }
     if ('breakseq2' in options.callers && !options.breakseq_library) {
         error('breakseq2 needs a breakpoint library. Give --breakseq_library.')
@@ -85,6 +90,10 @@ def checkOptions(options) {
     }
     if (options.model && options.known_sites) {
         error('--known_sites applies to training, and --model turns training off. Leave one out.')
+    }
+    def unused = ['catalog', 'model', 'skip_genotyping'].find { name -> options[name] }
+    if (options.add_to_cohort && unused) {
+        error("--add_to_cohort only genotypes that cohort's sites, so --${unused} does not apply. Leave one out.")
     }
     checkedPath(workflow.workDir, 'The work folder')
 }

@@ -1,9 +1,15 @@
-// [rows as JSON, files] for `sv-weave pipeline link-sheet`. Nextflow hashes a task's files in no order, so the rows
-// name their sources: otherwise -resume would not notice two samples' files being swapped.
+// [samples as JSON, files] for `sv-weave pipeline link-sheet`. Nextflow hashes a task's files in no order, so the JSON
+// names their sources: otherwise -resume would not notice two samples' files being swapped.
 def taskSheet(samples) {
-    def rows = samples.collectMany { sample -> sample.files.collect { caller, path -> [sample.name, caller, path] } }
-    def named = rows.collect { name, caller, path -> [name, caller, path.toUriString()] }
-    [groovy.json.JsonOutput.toJson(named), rows.collect { row -> row[2] }]
+    def described = samples.collect { sample ->
+        [
+            name: sample.name,
+            sex: sample.sex ?: '',
+            files: sample.files.collectEntries { caller, path -> [caller, path.toUriString()] },
+            reads: sample.reads.collect { path -> path.toUriString() },
+        ]
+    }
+    [groovy.json.JsonOutput.toJson(described), samples.collectMany { sample -> sample.files.values().toList() + sample.reads }]
 }
 
 def withTruth(samples) {
@@ -12,4 +18,9 @@ def withTruth(samples) {
 
 def withoutTruthFiles(samples) {
     samples.collect { sample -> sample + [files: sample.files.findAll { caller, _path -> caller != 'truth' }] }
+}
+
+// For the tasks that read many samples at once, and need only their calls.
+def withoutReads(samples) {
+    samples.collect { sample -> sample + [reads: []] }
 }

@@ -1,6 +1,6 @@
 include { DIAGNOSE } from '../modules/diagnose'
 include { FIT } from '../modules/fit'
-include { taskSheet ; withTruth ; withoutTruthFiles } from './sheet'
+include { taskSheet ; withTruth ; withoutReads ; withoutTruthFiles } from './sheet'
 
 def evenlySpaced(samples, most) {
     samples.collate(1, Math.ceil(samples.size() / most) as Integer).collect { one -> one[0] }
@@ -8,13 +8,13 @@ def evenlySpaced(samples, most) {
 
 workflow TRAIN {
     take:
-    ch_samples    // one list of [name:, files:]
+    ch_samples    // one list of [name:, files:, sex:, reads:]
     ch_reference  // [fasta, fai]
     ch_core
     options
 
     main:
-    ch_training = ch_samples.map { all -> withTruth(all) }.filter { some -> some && !options.model }
+    ch_training = ch_samples.map { all -> withoutReads(withTruth(all)) }.filter { some -> some && !options.model }
     FIT(
         ch_training.map { some -> taskSheet(some) },
         ch_reference,
@@ -24,11 +24,12 @@ workflow TRAIN {
     )
     ch_model = FIT.out.model.ifEmpty(options.model ?: [])
 
-    ch_some = ch_samples.map { all -> taskSheet(withoutTruthFiles(evenlySpaced(all, 100))) }
+    ch_some = ch_samples.map { all -> taskSheet(withoutReads(withoutTruthFiles(evenlySpaced(all, 100)))) }
     DIAGNOSE(ch_some, ch_model, ch_reference, options.mask ?: [], options.subMap(['seed']), ch_core)
     DIAGNOSE.out.verdict.subscribe { verdict -> log.info(verdict.trim()) }
 
     emit:
     model = ch_model  // a file, or [] for the shipped model
     diagnosis = DIAGNOSE.out.folder
+    results = FIT.out.model.mix(DIAGNOSE.out.folder).map { path -> [path.name, path] }
 }

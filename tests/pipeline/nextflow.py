@@ -54,7 +54,7 @@ def refusal(folder, *arguments, **options):
 
 
 def copy_project(folder):
-    for name in ("bin", "conf", "containers", "modules", "subworkflows"):
+    for name in ("assets", "bin", "conf", "containers", "modules", "subworkflows"):
         shutil.copytree(PROJECT / name, folder / name)
     for name in ("main.nf", "nextflow.config", "nextflow_schema.json"):
         shutil.copy(PROJECT / name, folder)
@@ -67,8 +67,8 @@ def table(path):
 
 
 def tasks(results, status="COMPLETED"):
-    """Names such as `DELLY (ana)`. Tasks that -resume did not run again are CACHED."""
-    rows = table(results / "pipeline_info/trace.tsv")
+    """Names such as `DELLY (ana)`. Of the latest launch, in which tasks that -resume did not run are CACHED."""
+    rows = table(max(results.glob("pipeline_info/execution_trace_*.txt")))
     return sorted(row["name"].split(":")[-1] for row in rows if row["status"] == status and "IMAGE" not in row["name"])
 
 

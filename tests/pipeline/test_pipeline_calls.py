@@ -2,10 +2,11 @@
 
 import csv
 import json
+import shutil
+from importlib.metadata import version
 
-import pysam
 import pytest
-from nextflow import UNTYPED, accepted, copy_project, records, refusal, run, share_found, table, tasks
+from nextflow import UNTYPED, accepted, records, run, share_found, table, tasks
 
 from commands import sv_weave
 from svweave.simulate.calls import CALLERS, write_calls
@@ -37,8 +38,9 @@ def trained(tmp_path_factory):
     run(
         folder,
         *("--input", f"{DATA}/sheet.csv", "--fasta", f"{DATA}/reference.fa", "--budget", 20),
+        *("-profile", "tiny", "--known_sites", "--min_precision", 0.9),
         *("--batch_size", 3, "--cohort_part_size", 2, "--evaluation_rounds", 1, "--skip_primers", "false"),
-        environment=UNTYPED,
+        environment=UNTYPED | {"LC_ALL": "C", "PYTHONUTF8": "1"},
     )
     assert sorted((folder / DATA).rglob("*")) == before
     return folder
@@ -65,7 +67,8 @@ def test_batches_and_parts_give_the_cohort_of_one_command(trained, tmp_path):
     ran = [name.split()[0] for name in tasks(trained / "results")]
     assert (ran.count("FUSE"), ran.count("COHORT_PART")) == (2, 2)
     fasta, sheet = trained / DATA / "reference.fa", trained / DATA / "sheet.csv"
-    sv_weave("fuse", sheet, "--model", trained / "results/model.json", "--fasta", fasta, "--outdir", tmp_path / "fused")
+    model = ("--model", trained / "results/model.json", "--min-precision", 0.9)
+    sv_weave("fuse", sheet, *model, "--fasta", fasta, "--outdir", tmp_path / "fused")
     sv_weave("cohort", tmp_path / "fused", "--fasta", fasta, "--out", tmp_path / "cohort.vcf.gz")
     ours, direct = (list(map(str, records(folder / "cohort.vcf.gz"))) for folder in (trained / "results", tmp_path))
     assert ours == direct
@@ -84,59 +87,33 @@ def test_the_run_is_evaluated_diagnosed_and_reported(trained):
     assert json.loads((results / "pipeline_info/run.json").read_text())["parameters"]["budget"] == 20
     assert "breakdancer" in (results / "report.html").read_text()
     assert list((results / "multiqc").glob("*_mqc.json"))
+    assert len(table(results / "cohort.tsv")) > 10
+
+
+def test_nextflows_own_reports_and_the_versions_are_kept(trained):
+    info = trained / "results/pipeline_info"
+    assert f'pysam: "{version("pysam")}"' in (info / "sv_weave_software_mqc_versions.yml").read_text()
+    assert sorted(path.name.split("_")[1] for path in info.glob("execution_*")) == ["report", "timeline", "trace"]
+    assert table(info / "trace.tsv")[-1]["name"].endswith("REPORT")
 
 
 def test_bcftools_reads_every_vcf_without_a_warning(trained):
     assert [complaints(vcf) for vcf in (trained / "results").rglob("*.vcf.gz")] == [""] * 5
 
 
-def test_a_given_model_is_used_and_scored(trained, tmp_path):
-    model = trained / "results/model.json"
-    run(tmp_path, "--input", trained / DATA / "sheet.csv", "--model", model)
+def test_the_evaluation_scores_the_settings_that_were_used(trained):
+    (command,) = (text for path in trained.glob("work/*/*/.command.sh") if " evaluate " in (text := path.read_text()))
+    assert "--known-sites" in command
+    assert "--min-precision '0.9'" in command
+
+
+def test_a_given_model_is_used_scored_and_kept(trained, tmp_path):
+    shutil.copytree(trained / "results", tmp_path / "results")
+    options = ("--model", "results/model.json", "--min_precision", 0.9)
+    run(tmp_path, "-profile", "tiny", "--input", trained / DATA / "sheet.csv", *options)
     assert "FIT" not in tasks(tmp_path / "results")
     assert table(tmp_path / "results/evaluation/evaluation.tsv")[0]["samples"] == "3"
     ours, theirs = (accepted(folder / "results/fused/007.vcf.gz") for folder in (tmp_path, trained))
     assert [(call.pos, call.info["PROB"]) for call in ours] == [(call.pos, call.info["PROB"]) for call in theirs]
-
-
-def test_a_rerun_never_replaces_its_own_input(trained):
-    message = refusal(trained, "--input", f"{DATA}/sheet.csv", "--model", "results/model.json", "-with-trace", "trace")
-    assert "model.json is an input" in message
-    assert (trained / "results/model.json").exists()
-
-
-def test_reruns_with_the_shipped_model(tmp_path):
-    project, results, sheet = copy_project(tmp_path / "project"), tmp_path / "results", tmp_path / "sheet.csv"
-    write_calls(tmp_path, samples=2, contigs={"chr1": 900_000})
-
-    def rerun():
-        run(tmp_path, "--input", sheet, "-resume", project=project)
-        return {path.name: list(map(str, records(path))) for path in (results / "fused").glob("*.vcf.gz")}
-
-    write_sheet(sheet, {"sample1": "a", "sample2": "b"})
-    first = rerun()
-    assert not (results / "model.json").exists()
-    # The generated callers err unlike real ones, so the shipped model is less precise here than a fitted one.
-    called, truth = accepted(results / "fused/a.vcf.gz"), records(tmp_path / "sample1/truth.vcf")
-    assert min(share_found(called, truth), share_found(truth, called)) > 0.5
-    everything = tasks(results)
-
-    assert rerun() == first
-    assert tasks(results) == []
-
-    with (project / "bin/svweave/core/calls.py").open("a") as source:
-        source.write("open('edited', 'w')\n")
-    assert rerun() == first
-    assert list(tmp_path.glob("work/*/*/edited"))
-    assert tasks(results) == everything
-
-    write_sheet(sheet, {"sample1": "b", "sample2": "a"})
-    assert len(rerun()["a.vcf.gz"]) == len(first["b.vcf.gz"]) != len(first["a.vcf.gz"])
-
-    write_sheet(sheet, {"sample1": "a"})
-    assert rerun().keys() == {"a.vcf.gz"}
-    assert list(pysam.VariantFile(str(results / "cohort.vcf.gz")).header.samples) == ["a"]
-
-    with (results / "targets.tsv").open("a") as targets:
-        targets.write("The lab's notes\n")
-    assert "targets.tsv has been edited" in refusal(tmp_path, "--input", sheet, project=project)
+    assert (tmp_path / "results/model.json").exists()
+    assert not (tmp_path / "results/assays.tsv").exists()

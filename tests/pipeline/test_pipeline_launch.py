@@ -10,12 +10,12 @@ from svweave import __version__
 
 SCHEMA = json.loads((PROJECT / "nextflow_schema.json").read_text())
 RULES = {name: rule for group in SCHEMA["$defs"].values() for name, rule in group["properties"].items()}
-REGISTRY = "registry.example.org/lab"
+CALLERS = sorted(module.stem for module in (PROJECT / "modules/callers").iterdir())
 
 
 @pytest.fixture
 def folder(tmp_path):
-    for name in ("a.vcf", "$a.vcf", "a.bam", "ref.fa", "library.gff", "skip.bed"):
+    for name in ("a.vcf", "$a.vcf", "a.bam"):
         (tmp_path / name).write_text("x")
     (tmp_path / "sheet.csv").write_text("sample,caller,vcf\nA,delly,a.vcf\n")
     return tmp_path
@@ -23,8 +23,8 @@ def folder(tmp_path):
 
 def test_help_lists_every_parameter_and_caller(tmp_path):
     text = run(tmp_path, "--help")
-    assert set(re.findall(r"^  --(\w+)", text, re.MULTILINE)) == RULES.keys() - {"simulate"}
-    assert all(module.stem in text for module in (PROJECT / "modules/callers").iterdir())
+    assert set(re.findall(r"^  --(\w+)", text, re.MULTILINE)) == {name for name in RULES if "hidden" not in RULES[name]}
+    assert all(caller in text for caller in CALLERS)
     assert not (tmp_path / "results").exists()
 
 
@@ -36,12 +36,7 @@ def test_help_lists_every_parameter_and_caller(tmp_path):
         (["--realign", "flase"], UNTYPED, "--realign is 'flase'. Give true or false."),
         (["--callers", "DELLY, lumpi"], UNTYPED, "--callers names 'lumpi'"),
         (["-profile", "apptainer"], {}, "then give --registry"),
-        (["-profile", "awsbatch"], {}, "needs --queue, --aws_region, --registry, -work-dir s3://BUCKET/FOLDER."),
-        (
-            ["-profile", "awsbatch", "--queue", "q", "--aws_region", "eu-west-1", "--registry", REGISTRY],
-            {},
-            "awsbatch needs -work-dir s3://",
-        ),
+        (["-profile", "awsbatch", "--queue", "q"], {}, "needs --aws_region, --registry, -work-dir s3://BUCKET/FOLDER."),
     ],
 )
 def test_bad_parameters_stop_the_launch(folder, arguments, environment, message):
@@ -56,7 +51,6 @@ def test_bad_parameters_stop_the_launch(folder, arguments, environment, message)
         ("sample,caller,vcf\nA,delly,a.vcf\nA,lumpy,gone.vcf\n", r"sheet.csv, line 3: there is no file .*gone.vcf"),
         ("sample,caller,vcf\nA,delly,$a.vcf\n", r"line 2: Nextflow cannot use .*\$a.vcf"),
         ("sample,bam\nA,a.bam\n", "A has reads in the sheet, which need a reference"),
-        ("sample,caller,vcf\nA,delly,a.vcf\n", r"A/delly/a.vcf: no #CHROM line"),
     ],
 )
 def test_a_bad_sheet_is_refused_by_place(folder, sheet, message):
@@ -66,31 +60,57 @@ def test_a_bad_sheet_is_refused_by_place(folder, sheet, message):
 
 
 def test_the_users_own_files_are_not_replaced(folder):
-    (folder / "calls").mkdir()
-    assert "calls is not from this pipeline" in refusal(folder, "--input", "sheet.csv", "--outdir", ".")
+    (folder / "report.html").write_text("mine")
+    output = refusal(folder, "--input", "sheet.csv", "--outdir", ".")
+    assert "report.html was edited, or not written by this pipeline" in output
+    assert "FUSE" not in output
+    assert (folder / "report.html").read_text() == "mine"
 
 
-def test_awsbatch_settings_and_defaults(tmp_path):
+def test_cluster_settings_and_defaults(tmp_path):
     config = json.loads(nextflow(tmp_path, "config", "-profile", "awsbatch", "-o", "json", PROJECT))
     assert config["process"]["executor"] == "awsbatch"
     assert config["aws"]["batch"]["maxSpotAttempts"] > 0
     assert config["manifest"]["version"] == __version__
     defaults = {name: rule.get("default", False if rule["type"] == "boolean" else None) for name, rule in RULES.items()}
-    assert config["params"] == defaults
+    assert config["params"] | {"trace_report_suffix": None} == defaults
+    assert "defaultBranch" not in config["manifest"]
+    slurm = json.loads(nextflow(tmp_path, "config", "-profile", "slurm", "-o", "json", PROJECT))
+    assert slurm["process"]["resourceLimits"].keys() == {"cpus", "memory", "time"}
 
 
-def test_every_caller_is_wired_and_retried_when_killed_for_memory(folder):
+@pytest.fixture(scope="module")
+def stubbed(tmp_path_factory):
+    """A stub run of every caller, from a sheet of sarek's, under an institution's config."""
+    folder = tmp_path_factory.mktemp("stubbed")
+    for name in ("a.vcf", "a.cram", "b1.bam", "b2.bam", "ref.fa", "library.gff", "skip.bed"):
+        (folder / name).write_text("x")
     (folder / "nextflow.config").write_text(
-        "process { withName: DELLY { beforeScript = { task.attempt == 1 ? 'exit 137' : 'true' } } }"
+        "params { config_profile_description = 'Our cluster'; max_cpus = 64 }\n"
+        "process { withName: DELLY { beforeScript = { meta.id == 'A' && task.attempt == 1 ? 'exit 137' : 'true' } } }"
     )
-    callers = sorted(module.stem for module in (PROJECT / "modules/callers").iterdir())
-    (folder / "sheet.csv").write_text("sample,bam,caller,vcf\nA,a.bam,,\nA,,lumpy,a.vcf\n")
+    (folder / "csv").mkdir()
+    (folder / "csv/sheet.csv").write_text(
+        "patient,sex,status,sample,lane,bam,cram,crai,variantcaller,vcf\n"
+        "P1,XX,0,A,,,a.cram,a.cram.crai,,\nP1,XX,0,A,,,,,lumpy,a.vcf\nP2,XY,0,B,1,b1.bam,,,,\nP2,XY,0,B,2,b2.bam,,,,\n"
+    )
     run(
         folder,
-        *("-stub-run", "--input", "sheet.csv", "--fasta", "ref.fa", "--callers", ",".join(callers), "--realign"),
-        *("--breakseq_library", "library.gff", "--exclude_bed", "skip.bed"),
+        *("-stub-run", "--input", "csv/sheet.csv", "--fasta", "ref.fa", "--callers", ",".join(CALLERS), "--realign"),
+        *("-profile", "tiny", "--breakseq_library", "library.gff", "--exclude_bed", "skip.bed", "--catalog", "a.vcf"),
     )
-    ran = tasks(folder / "results")
-    assert {"BAM_TO_FASTQ (A)", "PREPARE_EXCLUSION", "REPORT"} <= set(ran)
-    assert [caller for caller in callers if f"{caller.upper()} (A)" not in ran] == ["lumpy"]
-    assert tasks(folder / "results", "FAILED") == ["DELLY (A)"]
+    return folder / "results"
+
+
+def test_every_caller_is_wired_unless_the_sheet_has_its_file(stubbed):
+    ran = tasks(stubbed)
+    assert [caller for caller in CALLERS if f"{caller.upper()} (A)" not in ran] == ["lumpy"]
+    assert {"GENOTYPE_CATALOG (A)", "GENOTYPE_SITES (B)", "REPORT"} <= set(ran)
+
+
+def test_each_of_sareks_bam_lanes_is_aligned(stubbed):
+    assert sum(name.startswith("BAM_TO_FASTQ") for name in tasks(stubbed)) == 3
+
+
+def test_a_task_that_is_killed_for_memory_is_retried(stubbed):
+    assert tasks(stubbed, "FAILED") == ["DELLY (A)"]

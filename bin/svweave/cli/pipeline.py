@@ -6,28 +6,42 @@ from typing import Annotated
 
 import typer
 
+from svweave import __version__
 from svweave.core.errors import InputError
 
 Out = Annotated[Path, typer.Option()]
 Fasta = Annotated[Path, typer.Option()]
 Sample = Annotated[str, typer.Option()]
 
+REPORTED_LIBRARIES = ("lightgbm", "numpy", "polars", "primer3-py", "pybwa", "pysam", "scipy")
 
-def read_sheet(sheet: Path, out: Out) -> None:
-    """Check the pipeline's sheet, and write its samples as JSON."""
+
+def read_sheet(sheet: Path, out: Out, ped: Path | None = None) -> None:
+    """Check the pipeline's sheet and pedigree, and write the samples and the Python core's versions as JSON."""
+    import platform
+    from importlib.metadata import version
+
+    from svweave.cohort.pedigree import read_pedigree
     from svweave.io.pipeline_sheet import read_pipeline_sheet
 
-    _write_json(read_pipeline_sheet(sheet), out)
+    samples, pedigree = read_pipeline_sheet(sheet), read_pedigree(ped, None)
+    for sample in samples:
+        if sample.sex:
+            pedigree.add_sex(sample.name, sample.sex, f"{sheet}, line {sample.line}")
+        elif sample.name in pedigree.sexes:
+            sample.sex, _ = pedigree.sexes[sample.name]
+    versions = {"sv-weave": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in REPORTED_LIBRARIES}
+    _write_json({"samples": samples, "versions": versions}, out)
 
 
 def link_sheet(out: Out) -> None:
-    """Write a sheet for the files input1, input2 and so on, whose sample, caller and source come as JSON on stdin."""
+    """Write a sheet for the files input1, input2 and so on, whose samples come as JSON on stdin."""
     import json
 
-    from svweave.io import pipeline_sheet
+    from svweave.io import task_sheet
 
-    rows = json.load(sys.stdin)
-    pipeline_sheet.link_sheet(rows, [Path(f"input{number + 1}") for number in range(len(rows))], out)
+    task_sheet.link_sheet(json.load(sys.stdin), Path(), out)
 
 
 def check_calls(files: list[Path], sample: Sample, skip_failed: bool = False) -> None:
@@ -44,22 +58,6 @@ def check_calls(files: list[Path], sample: Sample, skip_failed: bool = False) ->
             print(path.name)
 
 
-def sites(cohort: Path, fasta: Fasta, out: Out) -> None:
-    """Write a cohort's sites for DELLY to genotype."""
-    from svweave.cohort.read_genotypes import write_sites
-    from svweave.io.reference import Reference
-
-    write_sites(cohort, Reference(fasta), out)
-
-
-def add_genotypes(cohort: Path, sheet: Annotated[Path, typer.Option()], out: Out) -> None:
-    """Add DELLY's genotypes, which the sheet names for each sample with reads, to a cohort VCF."""
-    from svweave.cohort.read_genotypes import write_genotyped
-    from svweave.io import sheet as sheets
-
-    write_genotyped(cohort, {files.name: files.callers["delly"] for files in sheets.read_sheet(sheet)}, out)
-
-
 def _write_json(value: object, path: Path) -> None:
     import msgspec
 
@@ -69,4 +67,4 @@ def _write_json(value: object, path: Path) -> None:
         partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
-COMMANDS = (read_sheet, link_sheet, check_calls, sites, add_genotypes)
+COMMANDS = (read_sheet, link_sheet, check_calls)

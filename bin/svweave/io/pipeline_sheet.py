@@ -1,20 +1,17 @@
 """The pipeline's sample sheet, which may name reads as well as callers' files.
 
-Paths stay as typed: they may be on S3, and this code runs in a container that sees only the sheet.
+Paths stay as typed: they may be on S3, and this code runs in a container that sees only the sheet. A sheet of
+nf-core/sarek is read as it is.
 """
 
 import hashlib
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-
-import polars as pl
+from pathlib import Path
 
 from svweave.core.errors import InputError
 from svweave.core.ploidy import UNKNOWN_SEX, parse_sex
-from svweave.io.output import write_table
-from svweave.io.sheet import COLUMNS, TRUTH, caller_name, check_name, check_sample
+from svweave.io.sheet import TRUTH, caller_name, check_name, check_sample
 from svweave.io.tables import Row, read_rows
 
 PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
@@ -31,9 +28,10 @@ class SheetSample:
     name: str
     id: str  # Stands for the name in tasks' file names and read groups, which the callers' scripts do not quote.
     line: int
+    patient: str  # From sarek's column of that name, or empty.
     sex: str | None = None
     bam: Entry | None = None
-    lanes: list[tuple[Entry, Entry]] = field(default_factory=list)
+    lanes: list[tuple[Entry, ...]] = field(default_factory=list)  # Two FASTQ files, or one BAM to align.
     files: dict[str, Entry] = field(default_factory=dict)  # By caller, truth included.
 
 
@@ -47,7 +45,14 @@ def read_pipeline_sheet(path: Path) -> list[SheetSample]:
         if not name:
             raise InputError(f"{place}: 'sample' is empty. Fill it in on every row.")
         check_sample(place, name, spellings)
-        sample = samples.setdefault(name, SheetSample(name, _task_id(name), row.line))
+        patient = row.cells.get("patient", "")
+        sample = samples.setdefault(name, SheetSample(name, _task_id(name), row.line, patient))
+        if patient and sample.patient not in ("", patient):
+            raise InputError(
+                f"{place}: sample '{name}' is of patient '{patient}' here and '{sample.patient}' above. "
+                "Give each sample a name of its own."
+            )
+        sample.patient = sample.patient or patient
         _set_sex(place, row, sample)
         if not any([_add_calls(place, row, sample), _add_reads(place, row, sample, reads)]):
             raise InputError(f"{place}: no file. Fill in the columns caller and vcf, or fastq_1 and fastq_2, or bam.")
@@ -61,18 +66,6 @@ def read_pipeline_sheet(path: Path) -> list[SheetSample]:
                 f"{place}: sample '{sample.name}' has only a truth set. Add reads or calls, or check its name."
             )
     return sorted(samples.values(), key=lambda sample: sample.name)
-
-
-def link_sheet(rows: Sequence[Sequence[str]], staged: Sequence[Path], sheet: Path) -> None:
-    """Write a sheet for rows of sample, caller and source. Links give the staged files names that a user knows."""
-    cells = []
-    for (sample, caller, source), file in zip(rows, staged, strict=True):
-        link = sheet.parent / sample / caller / PurePosixPath(source).name
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.unlink(missing_ok=True)
-        link.symlink_to(file.absolute())
-        cells.append((sample, caller, str(link.relative_to(sheet.parent))))
-    write_table(pl.DataFrame(cells, schema=COLUMNS, orient="row"), sheet)
 
 
 def _task_id(name: str) -> str:
@@ -97,7 +90,8 @@ def _both_or_neither(place: str, row: Row, columns: tuple[str, str]) -> list[str
 
 
 def _add_calls(place: str, row: Row, sample: SheetSample) -> bool:
-    if given := _both_or_neither(place, row, ("caller", "vcf")):
+    column = "variantcaller" if row.cells.get("variantcaller") else "caller"
+    if given := _both_or_neither(place, row, (column, "vcf")):
         caller, entry = caller_name(given[0]), Entry(given[1], row.line)
         check_name(place, "caller", caller)
         if sample.files.setdefault(caller, entry) != entry:
@@ -112,8 +106,10 @@ def _add_reads(place: str, row: Row, sample: SheetSample, seen: dict[str, int]) 
         if path in seen:
             raise InputError(f"{place}: '{path}' is already on line {seen[path]}. Name each file of reads once.")
         seen[path] = row.line
+    if not lane and all(row.cells.get(column) for column in ("patient", "lane", "bam")):
+        lane = [alignments.pop(0)]  # To sarek, a lane's BAM holds reads that are yet to be aligned.
     if lane:
-        sample.lanes.append((Entry(lane[0], row.line), Entry(lane[1], row.line)))
+        sample.lanes.append(tuple(Entry(path, row.line) for path in lane))
     if len(alignments) + bool(sample.bam) + bool(sample.lanes) > 1:
         raise InputError(
             f"{place}: sample '{sample.name}' already has reads. Give FASTQ lanes or one BAM or CRAM, "
