@@ -89,6 +89,12 @@ def test_a_translocation_gets_a_product_across_its_junction(folder, strands):
     assert list(map(len, products(left + right, (row["primer_1"], row["primer_2"])))) == [row["variant_product_bp"]]
 
 
+def test_a_copy_on_an_alt_contig_is_no_second_place(tmp_path):
+    (tmp_path / "ref.fa").write_text(f">chr1\n{CHR1[:4_000]}\n>chr1_KI270762v1_alt\n{CHR1[500:3_900]}\n")
+    (tmp_path / "t.csv").write_text("call,chrom,start,end,type\nx,chr1,2000,2600,DEL\n")
+    assert run_primers(tmp_path / "t.csv", tmp_path / "ref.fa", tmp_path / "a.tsv")["assay"].to_list() == ["PCR"]
+
+
 def test_an_insertion_of_unknown_length_has_no_stated_variant_product(folder):
     (row,) = reactions(folder, "unknown length")
     assert (row["variant_product_bp"], "unknown" in row["note"]) == (None, True)

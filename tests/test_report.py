@@ -8,17 +8,18 @@ import pytest
 
 from browser import evaluate_in_page, needs_chromium
 from call_text import vcf, write_sheet
-from cohort_files import sites_of
 from commands import refused, sv_weave
+from svweave.cohort.table import site_table
 from svweave.fusion.folder import read_fused
 from svweave.reads.qc import ReadQc
 from svweave.report import tables
 from svweave.report.contents import EVALUATION, Run, Tally, read_summaries, read_table
 from svweave.report.findings import findings
 from svweave.report.page import render
+from svweave.report.run import run_report
 from svweave.simulate.calls import write_calls
 
-SAMPLE, CALLER = "=<img src=x> & $a$", "<b>$x$"
+SAMPLE, CALLER = "=<!--<script><img src=x> & $a$", "<b>$x$"
 QC = ReadQc(SAMPLE, 1000, 0.99, 0.01, 0.98, 4.0, 150, 400, 50, 58.0, 0.004, "male", "male", ["order"], ["Too shallow."])
 PROBE = """{
     sections: all("section").map(section => section.id),
@@ -31,6 +32,8 @@ PROBE = """{
     fetched: all("[src], link:not([href^='data:'])").length + performance.getEntriesByType("resource").length,
     overflow: document.documentElement.scrollWidth - innerWidth,
     height: document.documentElement.scrollHeight,
+    chosen: document.getElementById("variant")?.innerText,
+    options: all("[name=sample] option").map(option => option.text),
     settings: document.getElementById("settings").innerText,
 }"""
 
@@ -77,15 +80,21 @@ def titles(run, level):
 @needs_chromium
 def test_the_page_in_a_browser(folder, tmp_path):
     page, accepted = evaluate_in_page(folder / "report.html", PROBE, tmp_path), accepted_by_sample(folder)
-    assert " ".join(page["sections"]) == "summary truth lab qc records calls agreement cohort model targets settings"
+    assert (
+        " ".join(page["sections"])
+        == "summary variants truth lab qc records calls agreement cohort model targets settings"
+    )
     assert page["tiles"][0] == str(sum(accepted.values()))
-    assert page["tiles"][-2:] == [str(len(sites_of(folder / "cohort.vcf.gz"))), "60"]
+    assert page["tiles"][-2:] == [str(len(site_table(folder / "cohort.vcf.gz"))), "60"]
     assert {row[0]: int(row[1]) for row in page["samples"]} == accepted
     warnings = " ".join(text for level, text in page["findings"] if level == "warning")
     assert page["findings"][0][0] == "warning"
     assert "dysgu on sample2" in warnings
     assert f"{SAMPLE}: Too shallow." in warnings
-    assert {SAMPLE, CALLER} <= set(page["labels"])
+    assert CALLER in page["labels"]
+    assert any(label.startswith("=<!--<scrip") for label in page["labels"])
+    assert SAMPLE in page["options"]
+    assert "accepted" in page["chosen"]
     assert len(page["chartHeights"]) == 9
     assert min(page["chartHeights"]) > 150
     assert (page["deadLinks"], page["fetched"]) == (0, 0)
@@ -103,6 +112,18 @@ def test_a_thousand_samples_make_a_short_page_that_names_the_odd_one(run, tmp_pa
     assert "S700 (5,000 DEL" in page["findings"][0][1]
     assert page["height"] < 4000
     assert (tmp_path / "report.html").stat().st_size < 1_000_000
+
+
+def test_without_a_cohort_the_largest_accepted_calls_are_listed(folder, tmp_path):
+    variants = run_report(folder / "fused", tmp_path / "report.html", max_variants=7).variants
+    calls = read_fused(folder / "fused").filter("accepted")
+    assert variants.total == len(calls)
+    sizes = calls["size"].fill_null(0).set(calls["type"] == "TRA", 100_000).sort(descending=True)
+    assert [one.site["size"] or 100_000 for one in variants.listed] == sizes.head(7).to_list()
+    for variant in variants.listed:
+        (person,) = variant.people
+        (callers,) = calls.filter(sample=person.sample, id=variant.site["id"])["callers"]
+        assert {record[0] for record in person.records} == set(callers)
 
 
 def test_unmeasured_accuracy_is_said_to_be_so(run):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from svweave import __version__
-from svweave.cli import alignment, cohort, evaluation, fusion, pipeline, reads, report, simulate, verify
+from svweave.cli import alignment, cohort, evaluation, fusion, pipeline, plots, reads, report, simulate, verify
 from svweave.cli.command import Quiet, as_command, start_logging
 from svweave.core.errors import InputError
 
@@ -16,7 +16,7 @@ app.add_typer(steps, name="pipeline")
 
 for group, modules in (
     (app, (fusion, reads, cohort, verify, evaluation, report, simulate)),
-    (steps, (pipeline, alignment)),
+    (steps, (pipeline, alignment, plots)),
 ):
     for module in modules:
         for command in module.COMMANDS:

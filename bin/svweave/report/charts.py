@@ -2,9 +2,11 @@
 
 import io
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from itertools import cycle
+from pathlib import Path
 from typing import ParamSpec
 
 import matplotlib as mpl
@@ -16,6 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from svweave.core.calls import SIZED_TYPES, TYPES
+from svweave.io.output import staged
 from svweave.report.contents import BINS_PER_DECADE, MEASURES, CohortSites
 
 Arguments = ParamSpec("Arguments")
@@ -51,12 +54,23 @@ STYLE = {
 }
 
 
+@contextmanager
+def _styled() -> Iterator[None]:
+    with mpl.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph")  # In SVG, the browser draws the text in its own fonts.
+        yield
+
+
+def save(draw: Callable[[], Figure], path: Path) -> None:
+    with _styled(), staged(path) as partial:
+        draw().savefig(partial, dpi=130)
+
+
 def chart(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Markup]:
     @wraps(draw)
     def as_svg(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Markup:
         text = io.StringIO()
-        with mpl.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-            warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, in its own fonts.
+        with _styled():
             metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
             draw(*arguments, **keywords).savefig(text, format="svg", transparent=True, metadata=metadata)
         return Markup(text.getvalue()[text.getvalue().index("<svg") :])

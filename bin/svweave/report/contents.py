@@ -8,17 +8,21 @@ from typing import Any, Self, TypeVar
 import msgspec
 import polars as pl
 
-from svweave.callsets.fields import info_text, number
-from svweave.cohort.reader import read_sites
+from svweave.cohort.family_checks import check_families
+from svweave.cohort.reader import read_header
+from svweave.cohort.samples import Sex
+from svweave.cohort.table import site_table
 from svweave.core.calls import TYPES
 from svweave.core.errors import InputError
 from svweave.fusion import folder as fused
 from svweave.io.tables import read_rows
 from svweave.reads.qc import ReadQc
+from svweave.report.variants import Variants
 
 Shape = TypeVar("Shape")
 
 BINS_PER_DECADE = 10
+TALLIED = ("type", "size", "accepted", "probability", "expectation", "callers", "pass_callers")
 MEASURES = ("precision", "recall", "f1")
 # For each table: its text columns, and its numbers.
 EVALUATION = ("kind", "name", "type", "size_bin"), ("min_size_bp", "samples", "truth", "calls", *MEASURES, "jaccard")
@@ -72,7 +76,7 @@ class Tally:
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        events, accepted = fused.read_candidates(path), pl.col("accepted")
+        events, accepted = fused.read_candidates(path, TALLIED), pl.col("accepted")
         probability = pl.col("probability").filter(accepted)
         totals = events.select(
             pl.lit(path.name.removesuffix(fused.VCF)).alias("sample"),
@@ -100,7 +104,9 @@ class Tally:
 @dataclass(frozen=True)
 class CohortSites:
     samples: int
-    sites: pl.DataFrame  # `type` and `carriers`.
+    sites: pl.DataFrame  # From `site_table`.
+    families: pl.DataFrame  # From `check_families`.
+    contradicted_sexes: dict[str, Sex]
 
 
 @dataclass(frozen=True)
@@ -118,6 +124,8 @@ class Run:
     sample_diagnosis: pl.DataFrame | None = None
     targets: pl.DataFrame | None = None
     estimates: pl.DataFrame | None = None
+    variants: Variants | None = None
+    plots: dict[int, str] = field(default_factory=dict)  # SVG, by the place of their variant in the list.
 
     @property
     def callers(self) -> list[str]:
@@ -141,11 +149,11 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
 
 
 def read_cohort(path: Path) -> CohortSites:
-    found = read_sites(path)
-    sites = found.table.select("type", carriers=number(info_text("CARRIERS")))
+    header, sites = read_header(path), site_table(path)
     if sites["carriers"].has_nulls():
         raise InputError(f"{path}: a record has no INFO/CARRIERS. Give the output of `sv-weave cohort`.")
-    return CohortSites(len(found.samples), sites)
+    contradicted = {name: sex for name, sex in header.sexes.items() if sex.contradicted}
+    return CohortSites(len(header.samples), sites, check_families(path), contradicted)
 
 
 def read_table(path: Path | None, columns: tuple[Sequence[str], Sequence[str]]) -> pl.DataFrame | None:

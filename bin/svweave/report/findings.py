@@ -30,14 +30,14 @@ class Finding:
 def findings(run: Run) -> list[Finding]:
     found = [
         finding
-        for check in (_lab, _truth, _model, _training, _callers, _samples, _reads, _scores)
+        for check in (_lab, _truth, _model, _training, _callers, _samples, _families, _reads, _scores)
         for finding in check(run)
     ]
     return sorted(found, key=lambda finding: LEVELS.index(finding.level))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -156,13 +156,25 @@ def _samples(run: Run) -> Iterator[Finding]:
         yield Finding("good", "No sample stands out", detail, "calls")
 
 
+def _families(run: Run) -> Iterator[Finding]:
+    if run.cohort is None:
+        return
+    if problems := run.cohort.families["problem"].drop_nulls().to_list():
+        title = f"The genotypes contradict the pedigree of {counted(len(problems), 'child', 'children')}"
+        yield Finding("warning", title, problems[0], "cohort")
+    if sexes := run.cohort.contradicted_sexes:
+        names = [f"{name} (given as {sex.given}, looks {sex.inferred})" for name, sex in sexes.items()]
+        title = f"The calls contradict the sex of {counted(len(sexes), 'sample')}"
+        yield Finding("warning", title, _listed(names), "cohort")
+
+
 def _scores(run: Run) -> Iterator[Finding]:
     expected, scored = run.tally.samples.select(pl.sum("expected_true", "with_probability")).row(0)
     if expected < POOR_PRECISION * scored:
         detail = f"Their mean probability is {expected / scored:.0%}. Fuse with --min-precision to accept fewer."
         yield Finding("warning", "The model expects most accepted calls to be false", detail, "calls")
     if count := int(run.tally.samples["unscored"].sum()):
-        detail = "The model's truth had none of their kind, as with translocations, so the callers' votes decided."
+        detail = "The model's truth had none of their kind, as with translocations, so rules decided."
         yield Finding("note", f"The model did not score {counted(count, 'accepted call')}", detail, "calls")
 
 

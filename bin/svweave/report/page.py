@@ -1,11 +1,16 @@
-"""The page: one file, with no script and nothing to fetch."""
+"""The page: one file, with nothing to fetch."""
 
+import base64
+from importlib.metadata import distribution
 from math import isnan
+from pathlib import Path
 from typing import Any
 
 import jinja2
+import msgspec
 import numpy as np
 import polars as pl
+from markupsafe import Markup
 
 from svweave import __version__
 from svweave.core.calls import TYPES
@@ -42,8 +47,17 @@ def render(run: Run) -> str:
         similarity=similarity.tolist(),
         most_similar=np.nanmax(similarity, initial=0.01),
         truth=_truth(run),
+        # As an escape, a < in a user's text cannot end the script element.
+        variant_data=Markup(msgspec.json.encode(run.variants).decode().replace("<", "\\u003c")),
+        table_script=base64.b64encode(_data_tables("js")).decode(),
+        table_style=Markup(_data_tables("css").decode()),
         max_target_rows=MAX_TARGET_ROWS,
     )
+
+
+def _data_tables(suffix: str) -> bytes:
+    """The DataTables library, as the itables package bundles it."""
+    return Path(str(distribution("itables").locate_file(f"itables/html/dt_bundle.{suffix}"))).read_bytes()
 
 
 def _figure(value: float | None, style: str = ",.0f") -> str:

@@ -1,17 +1,20 @@
 """The job `report`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from svweave.core.progress import progress
 from svweave.core.workers import in_threads, worker_count
-from svweave.fusion.folder import fused_vcfs
+from svweave.fusion.folder import VCF, fused_vcfs
 from svweave.io.guard import protect
 from svweave.io.output import staged
-from svweave.report import contents
+from svweave.report import contents, plots
 from svweave.report.contents import Launch, Run, Tally, beside, named_file, read_table
 from svweave.report.multiqc import write_multiqc
 from svweave.report.page import render
+from svweave.report.read_evidence import Panel
+from svweave.report.variants import MAX_VARIANTS, add_records, cohort_variants, fused_variants, ranked
 from svweave.verify.targets import read_targets
 
 
@@ -27,8 +30,12 @@ def run_report(
     launch: Path | None = None,
     multiqc: Path | None = None,
     threads: int | None = None,
+    sheet: Path | None = None,
+    reads: Path | None = None,
+    max_variants: int = MAX_VARIANTS,
+    max_plots: int = plots.MAX_PLOTS,
 ) -> Run:
-    vcfs = fused_vcfs(fused)
+    vcfs, workers, bams = fused_vcfs(fused), worker_count(threads), plots.read_bam_sheet(sheet) if sheet else {}
     evaluation, diagnosis = named_file(evaluation, "evaluation.tsv"), named_file(diagnosis, "diagnosis.tsv")
     protect(filter(None, [evaluation, diagnosis]))
     run = Run(
@@ -42,8 +49,20 @@ def run_report(
         targets=read_targets(targets) if targets else None,
         estimates=read_table(estimates, contents.ESTIMATES),
         cohort=contents.read_cohort(cohort) if cohort else None,
-        tally=Tally.pool(progress(in_threads(Tally.of, vcfs, worker_count(threads)), "Reading samples", len(vcfs))),
+        tally=Tally.pool(progress(in_threads(Tally.of, vcfs, workers), "Reading samples", len(vcfs))),
     )
+    by_sample = {path.name.removesuffix(VCF): path for path in vcfs}
+    if cohort and run.cohort:
+        variants = cohort_variants(cohort, ranked(run.cohort.sites), max_variants)
+    else:
+        variants = fused_variants(by_sample, max_variants, workers)
+    add_records(variants, by_sample, workers)
+    panels = plots.read_panels(plots.choose_plots(variants.listed, bams, max_plots), bams, workers)
+    protect(
+        extracts := sorted(path for path in reads.iterdir() if path.name.endswith(plots.READS_SUFFIX)) if reads else []
+    )
+    panels += [panel for path in extracts for panel in contents.read_json(path, list[Panel])]
+    run = replace(run, variants=variants, plots=plots.draw_plots(variants.listed, panels, max_plots))
     with staged(out) as partial:
         partial.write_text(render(run), encoding="utf-8")
         if multiqc:

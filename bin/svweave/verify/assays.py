@@ -58,7 +58,7 @@ class Genome(Protocol):
     def template(self, chrom: str, start: int, end: int) -> str:
         """The bases from `start` to `end` or the contig's end, in capitals, with N where no primer may lie."""
 
-    def bindings(self, sequences: Sequence[str]) -> Bindings: ...
+    def bindings(self, sequences: Sequence[str], chrom: str) -> Bindings: ...
 
 
 @dataclass(frozen=True)
@@ -181,7 +181,7 @@ def _design_pcr(site: Site, genome: Genome, flank_bp: int) -> Oligos | str:
         primers = list_primers(genome.template(chrom, low, high), low, forward)
         if not primers:
             return f"no primer {role} meets the limits in {chrom}:{low}-{high} (GC content, SNPs, Ns or contig end)"
-        every |= genome.bindings([primer.sequence for primer in primers])
+        every |= genome.bindings([primer.sequence for primer in primers], chrom)
         choices[role] = [primer for primer in primers if is_unique(primer, chrom, every)][:MAX_CHOICES]
         if not choices[role]:
             return f"no primer {role} in {chrom}:{low}-{high} is unique in the genome"
@@ -212,7 +212,7 @@ def _design_droplet(site: Site, genome: Genome) -> Oligos | str:
         begin = (site.start + site.end - DROPLET_WINDOW_BP) // 2 + step * DROPLET_WINDOW_BP
         low, high = max(begin, site.start), min(begin + DROPLET_WINDOW_BP, site.end)
         options = list_droplet_assays(genome.template(site.chrom, low, high), low) if low < high else []
-        bindings = genome.bindings([primer.sequence for option in options for primer in option[:2]])
+        bindings = genome.bindings([primer.sequence for option in options for primer in option[:2]], site.chrom)
         for forward, reverse, probe in options:
             unique = is_unique(forward, site.chrom, bindings) and is_unique(reverse, site.chrom, bindings)
             if unique and can_pair(forward, reverse, bindings) and can_mix(forward, reverse, probe):

@@ -16,6 +16,7 @@ from svweave.core.calls import MIN_SIZE_BP
 from svweave.core.contig_names import aliases
 from svweave.core.errors import InputError
 from svweave.io.reference import Reference
+from svweave.reads.reference_regions import alt_contigs
 from svweave.verify.oligos import Binding, Bindings
 
 BWA_SUFFIXES = (".amb", ".ann", ".bwt", ".pac", ".sa")
@@ -27,8 +28,9 @@ logger = logging.getLogger(__name__)
 
 
 def find_bwa_index(given: Path | None, fasta: Path) -> Path | None:
-    if all(Path(f"{given or fasta}{suffix}").is_file() for suffix in BWA_SUFFIXES):
-        return given or fasta
+    for prefix in (given or fasta, Path(f"{given or fasta}.64")):
+        if all(Path(f"{prefix}{suffix}").is_file() for suffix in BWA_SUFFIXES):
+            return prefix
     if given:
         raise InputError(f"{given}: no BWA index. Give the path that its {', '.join(BWA_SUFFIXES)} files share.")
     logger.info(f"{fasta} has no BWA index. Building one for this run, an hour for a human genome.")
@@ -92,10 +94,17 @@ class IndexedGenome:
             bases[position - start] = ord("N")
         return bases.decode()
 
-    def bindings(self, sequences: Sequence[str]) -> Bindings:
+    def bindings(self, sequences: Sequence[str], chrom: str | None = None) -> Bindings:
+        """For oligos from a primary contig `chrom`, an ALT contig is a copy of one locus, and so no second place."""
         distinct = list(dict.fromkeys(sequences))
         alignments = self._aligner.align(distinct, self._options) if distinct else []
-        return dict(zip(distinct, map(_bindings, alignments), strict=True))
+        ignored = set() if chrom in self._alt_contigs else self._alt_contigs
+        found = ([one for one in _bindings(best) if one.chrom not in ignored] for best in alignments)
+        return dict(zip(distinct, found, strict=True))
+
+    @cached_property
+    def _alt_contigs(self) -> set[str]:
+        return alt_contigs(self._reference.path)
 
     @cached_property
     def _aligner(self) -> pybwa.BwaAln:

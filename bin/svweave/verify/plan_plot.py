@@ -4,21 +4,14 @@ from pathlib import Path
 
 import polars as pl
 
-from svweave.core.errors import InputError
 from svweave.io.output import staged
 
-SUFFIXES = (".png", ".svg", ".pdf")
 ERROR_TICKS = (0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 PANELS = {
     "f1_rmse": "sv-weave's estimate",
     "valection_f1_rmse": "Valection's default",
     "weighted_f1_rmse": "Valection's weighted",
 }
-
-
-def check_plot_name(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path}: cannot tell the picture's format. End its name with one of {', '.join(SUFFIXES)}.")
 
 
 def write_plan_plot(plan: pl.DataFrame, path: Path) -> None:

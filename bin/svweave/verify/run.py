@@ -14,12 +14,13 @@ from svweave.core.progress import progress
 from svweave.core.workers import worker_count
 from svweave.io.guard import protect
 from svweave.io.output import write_table
+from svweave.io.pictures import check_picture_name
 from svweave.io.reference import Reference
 from svweave.verify import estimation, planning, selection
 from svweave.verify.assays import ASSAY_COLUMNS, design_assays, order_sheet
 from svweave.verify.genome import IndexedGenome, SnpFile, find_bwa_index
 from svweave.verify.limits import Limits
-from svweave.verify.plan_plot import check_plot_name, write_plan_plot
+from svweave.verify.plan_plot import write_plan_plot
 from svweave.verify.source import Source, as_source
 from svweave.verify.targets import read_rounds, read_targets, write_targets
 from svweave.verify.valection_text import read_call_names, write_call_names
@@ -100,7 +101,7 @@ def run_plan(
     seed: int = 0,
 ) -> pl.DataFrame:
     if plot:
-        check_plot_name(plot)
+        check_picture_name(plot)
     if confident and not (truth and source.is_dir()):
         raise InputError(f"{confident}: --confident applies to the --truth of fused calls. Leave it out.")
     calls = as_source(source)
