@@ -70,7 +70,7 @@ def test_lanes_are_merged_and_measured(simulated):
 
 @pytest.fixture(scope="module")
 def mixed(simulated, tmp_path_factory):
-    """Part of the same genomes as a CRAM, and as a BAM that lacks an order, an index and read groups."""
+    """Part of the same genomes as a CRAM, and as a BAM that lacks an order, an index, read groups and a contig."""
     results, data = simulated
     folder = tmp_path_factory.mktemp("mixed")
     (folder / "ref.fa.gz").write_bytes(gzip.compress((data / "reference.fa").read_bytes(), 1))
@@ -87,8 +87,9 @@ def mixed(simulated, tmp_path_factory):
     )
     with pysam.AlignmentFile(ben) as source:
         reads = sorted(source.fetch("chr2"), key=lambda read: read.query_name)
-        with pysam.AlignmentFile(str(folder / "b (1).bam"), "wb", header={"SQ": source.header["SQ"]}) as bare:
-            for read in reads:
+        with pysam.AlignmentFile(str(folder / "b (1).bam"), "wb", header={"SQ": source.header["SQ"][1:]}) as bare:
+            for read in (read for read in reads if read.next_reference_name == "chr2"):
+                read.reference_id = read.next_reference_id = 0
                 read.set_tags([*(tag for tag in read.get_tags() if tag[0] != "RG")])
                 if read.has_tag("SA"):
                     read.set_tag("SA", f"{read.get_tag('SA')}decoy,5,+,70M80S,60,0;")
@@ -129,6 +130,8 @@ def test_a_mixed_sheet_survives_a_kill_and_takes_another_sample(simulated, mixed
     qc = {qc["sample"]: qc for qc in (json.loads(path.read_text()) for path in results.glob("qc/*"))}
     assert (qc["ana"]["repairs"], qc[ODD_NAME]["repairs"]) == (["format"], ["read_groups", "split_reads", "order"])
     assert list(records(results / "cohort.vcf.gz")[0].samples) == ["ana", "calls", ODD_NAME]
+    uncovered = [site for site in records(results / "cohort.vcf.gz") if site.chrom == "chr1"]
+    assert {site.samples[ODD_NAME]["GT"] for site in uncovered} == {(None, None)}
     truth = [record for record in records(data / "ben/truth.vcf") if record.chrom == "chr2" and record.pos > 60_000]
     deletions = [record for record in truth if record.info["SVTYPE"] == "DEL"]
     assert share_found(deletions, accepted(results / f"fused/{ODD_NAME}.vcf.gz")) >= 0.75

@@ -60,10 +60,11 @@ def assess(sample: str, sampled: AlignmentSample, sex: str | None, repairs: list
     means = reads.select(
         pl.col("duplicate", "proper", "quality").mean(), bases=(pl.col("aligned") * pl.col("counted")).mean()
     ).row(0, named=True)
-    depth = mapped * means["bases"] / int(sampled.contigs["length"].sum())
+    densities = _reads_per_base(sampled.contigs)
+    depth = float(np.median(list(densities.values()))) * means["bases"]
     mapped_fraction = mapped / (mapped + sampled.unmapped)
     low, insert, high = np.percentile(inserts, [16, 50, 84])
-    inferred = infer_sex(sampled.contigs)
+    inferred = infer_sex(densities)
     checks = {
         f"The depth is {depth:.1f}x. Callers miss many variants below {MIN_DEPTH}x.": depth < MIN_DEPTH,
         f"Only {mapped_fraction:.0%} of the reads are mapped.": mapped_fraction < MIN_MAPPED_FRACTION,
@@ -89,11 +90,15 @@ def assess(sample: str, sampled: AlignmentSample, sex: str | None, repairs: list
     )
 
 
-def infer_sex(contigs: pl.DataFrame) -> str:
+def _reads_per_base(contigs: pl.DataFrame) -> dict[str, float]:
+    """Of the long contigs with reads. Decoys, organelles and a missing chromosome say nothing about the depth."""
+    long = contigs.filter(pl.col("mapped") > 0).filter(pl.col("length") >= pl.col("length").max() / 10)
+    return {name: mapped / length for name, length, mapped in long.iter_rows()}
+
+
+def infer_sex(depths: dict[str, float]) -> str:
     """From the depth of X against that of the long autosomes; unknown without both."""
-    long = contigs.filter(pl.col("length") >= pl.col("length").max() / 10)
-    depths = {name: mapped / length for name, length, mapped in long.iter_rows()}
-    autosomes = [depth for name, depth in depths.items() if depth and not is_sex_chromosome(name)]
+    autosomes = [depth for name, depth in depths.items() if not is_sex_chromosome(name)]
     x = [depth for name, depth in depths.items() if contig_key(name) == "X"]
     ratio = x[0] / np.median(autosomes) if x and autosomes else 0
     return next((sex for sex, (low, high) in X_DEPTH_RATIOS.items() if low <= ratio <= high), "unknown")
