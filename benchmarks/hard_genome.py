@@ -58,7 +58,7 @@ def costs(folder: Path) -> dict[str, tuple[float, int]]:
         f"{sum(bool(row['primer_1']) for row in assays)} assays.\n",
     )
     found: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
-    for row in table(folder / "results/pipeline_info/trace.tsv"):
+    for row in table(next(folder.glob("results/pipeline_info/execution_trace_*"))):
         if "IMAGE" not in (task := row["name"].split(" ")[0].split(":")[-1]):
             seconds = int(row["realtime"]) / 1000 * float(row["%cpu"]) / 100
             found[task] = found[task][0] + seconds, max(found[task][1], int(row["peak_rss"]) // 2**20)

@@ -79,10 +79,11 @@ def test_only_long_gaps_are_listed(tmp_path):
 
 
 @pytest.mark.parametrize("start", [0, 16_000, 70_000, 119_000])
-def test_a_pileup_is_found_wherever_it_lies_and_an_amplification_is_not(tmp_path, start):
+def test_a_pileup_is_found_wherever_it_lies_and_variants_are_not(tmp_path, start):
     lengths = {"1": 120_000}
+    amplification, expanded_repeat = ("1", 40_000, 45_000, 80), ("1", 90_000, 90_300, 600)
     bam = write_bam(
-        tmp_path, lengths, [("1", 0, 120_000, 20), ("1", start, start + 1000, 800), ("1", 40_000, 45_000, 80)]
+        tmp_path, lengths, [("1", 0, 120_000, 20), ("1", start, start + 1000, 800), amplification, expanded_repeat]
     )
     ((_, low, high),) = find_pileups(pysam.AlignmentFile(str(bam)), lengths)
     assert max(start - 1000, 0) <= low <= start

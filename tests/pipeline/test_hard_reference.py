@@ -22,7 +22,7 @@ process {
             kill -KILL $pid; } > /dev/null 2>&1 &)''' }
     }
     withName: CNVPYTOR {
-        cpus = 2
+        resourceLimits = [cpus: 2, memory: 3.GB]
         ext.args = { task.attempt > 1 ? '' : '''$({
             until pid=$(pgrep -n -P "$(pgrep -P $$ -f run-cnvpytor)" -f run-cnvpytor); do sleep 0.01; done
             kill -KILL $pid; } > /dev/null 2>&1 &)''' }
@@ -41,10 +41,10 @@ def data(tmp_path_factory):
 
 
 def run_on(data, folder, *arguments, config=""):
-    (folder / "nextflow.config").write_text(f"process {{ withLabel: '.*' {{ cpus = 1; memory = 3.GB }} }}\n{config}")
+    (folder / "nextflow.config").write_text(config)
     run(
         folder,
-        *("-profile", "docker", "--input", data / "sheet.csv", "--fasta", data / "ref.fa", "--outdir", "results"),
+        *("-profile", "docker,tiny", "--input", data / "sheet.csv", "--fasta", data / "ref.fa", "--outdir", "results"),
         *("--chunk_pairs", 15_000, "--save_alignments", *arguments),
     )
     return folder / "results"
@@ -87,7 +87,9 @@ def test_each_tool_reports_its_version(results):
 def test_a_killed_aligner_and_a_killed_worker_are_retried_with_the_same_records(data, results, tmp_path):
     again = run_on(data, tmp_path, "--callers", "cnvpytor", "--skip_primers", "--skip_genotyping", config=KILLS)
     assert tasks(again, "FAILED") == ["BWA_MEM (ana lane 1 chunk 2)", "CNVPYTOR (ana)"]
-    assert {row["exit"] for row in table(again / "pipeline_info/trace.tsv") if row["status"] == "FAILED"} == {"137"}
+    assert {
+        row["exit"] for row in table(next(again.glob("pipeline_info/execution_trace_*"))) if row["status"] == "FAILED"
+    } == {"137"}
     assert pysam.view(str(again / "alignments/ana.bam")) == pysam.view(str(results / "alignments/ana.bam"))
     assert (again / "calls/ana/cnvpytor.tsv").read_text() == (results / "calls/ana/cnvpytor.tsv").read_text()
     assert records(again / "fused/ana.vcf.gz")

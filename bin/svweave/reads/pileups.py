@@ -1,5 +1,6 @@
 """Regions that a sample's own depth marks as not worth calling: pile-ups, and minor contigs with few reads."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 import numpy as np
@@ -20,6 +21,8 @@ SAMPLED_WINDOWS = 100
 SUSPECT_SIZE_RATIO = 1.25  # A window's bytes against the median window's.
 PILEUP_DEPTH_RATIO = 10
 MIN_PILEUP_DEPTH = 300
+# What a pile-up's reads would cover at the usual depth. Less may be an expanded repeat, which is a variant.
+MIN_PILEUP_SEQUENCE_BP = 20_000
 PILEUP_MARGIN_BP = 2 * BIN_BP
 
 Window = tuple[str, int, int]
@@ -48,20 +51,25 @@ def find_pileups(bam: pysam.AlignmentFile, lengths: dict[str, int]) -> list[Wind
         return []
     windows = list(sizes)
     sampled = np.concatenate([_depths(bam, window) for window in windows[:: -(-len(windows) // SAMPLED_WINDOWS)]])
-    limit = max(MIN_PILEUP_DEPTH, PILEUP_DEPTH_RATIO * np.median(sampled[sampled > 0] if sampled.any() else 0))
+    usual_depth = np.median(sampled[sampled > 0] if sampled.any() else 0)
+    limit = max(MIN_PILEUP_DEPTH, PILEUP_DEPTH_RATIO * usual_depth)
     usual_size = np.median([size for size in sizes.values() if size < np.inf] or [0])
 
-    deep: dict[str, list[int]] = {name: [] for name in lengths}
-    for window, size in sizes.items():
+    deep: dict[str, dict[int, float]] = defaultdict(dict)  # By contig and start.
+    for (name, start, end), size in sizes.items():
         if size > SUSPECT_SIZE_RATIO * usual_size:
-            deep[window[0]] += (window[1] + BIN_BP * np.flatnonzero(_depths(bam, window) > limit)).tolist()
-    return [
-        (name, max(start, 0), min(end, lengths[name]))
-        for name, bins in deep.items()
-        for start, end in np.column_stack(
-            merge_intervals(np.array(bins) - PILEUP_MARGIN_BP, np.array(bins) + BIN_BP + PILEUP_MARGIN_BP)
-        ).tolist()
-    ]
+            depths = _depths(bam, (name, start, end))
+            for index in np.flatnonzero(depths > limit):
+                deep[name][start + BIN_BP * index] = depths[index]
+
+    pileups = []
+    for name, bins in deep.items():
+        positions = np.array(list(bins))
+        starts, ends = merge_intervals(positions - PILEUP_MARGIN_BP, positions + BIN_BP + PILEUP_MARGIN_BP)
+        bases = np.add.reduceat(list(bins.values()), positions.searchsorted(starts)) * BIN_BP
+        spans = np.column_stack([starts, ends])[bases >= MIN_PILEUP_SEQUENCE_BP * usual_depth]
+        pileups += [(name, start, end) for start, end in spans.clip(0, lengths[name]).tolist()]
+    return pileups
 
 
 def _window_sizes(bam: pysam.AlignmentFile, lengths: dict[str, int]) -> dict[Window, float]:
