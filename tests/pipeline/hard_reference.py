@@ -31,8 +31,8 @@ def write_references(folder, chromosomes, decoys=3000, hla=300, pileup_depth=200
     ]
     present = np.array([[True] * len(variants), [False, *(rng.random(len(variants) - 1) < 0.3)]])
     population = Population(plain, variants, {"ana": present})
-    molecules = [reads._haplotype(population, name, haplotype) for haplotype in present for name in plain]
-    fragments = [piece for bases in molecules for piece in reads._fragments(rng, bases, depth / 2) if b"N" not in piece]
+    molecules = [reads.haplotype(population, name, haplotype) for haplotype in present for name in plain]
+    fragments = [piece for parts in molecules for piece in reads._fragments(rng, parts, depth / 2) if b"N" not in piece]
     _write(rng, folder / "plain", population, fragments)
 
     extra = {ALT_CONTIG: _mutated(rng, first[slice(*COPIED)], 0.0005)}
@@ -41,9 +41,9 @@ def write_references(folder, chromosomes, decoys=3000, hla=300, pileup_depth=200
     extra |= {f"HLA-A*01:01:{n:02}": _mutated(rng, first[slice(*COPIED_BY_HLA)], 0.02) for n in range(hla)}
     # A satellite that the assembly holds once: its copies differ, and are joined in any order and direction.
     units = [_mutated(rng, first[slice(*PILEUP)], 0.01)[rng.integers(200) :] for _ in range(pileup_depth // depth)]
-    satellite = b"".join(reads._reverse_complement(unit) if rng.random() < 0.2 else unit for unit in units)
+    satellite = b"".join(reads.reverse_complement(unit) if rng.random() < 0.2 else unit for unit in units)
     for bases in [satellite, *(bases for name, bases in list(extra.items())[1::300] if name.endswith("decoy"))]:
-        fragments += reads._fragments(rng, bases, depth)
+        fragments += reads._fragments(rng, [reads.Segment(bases, None)], depth)
     _write(rng, folder / "hard", replace(population, reference=plain | extra), fragments)
 
 
@@ -57,6 +57,6 @@ def _write(rng, folder, population, fragments):
     write_reference(population, folder / "ref.fa")
     write_truth(population, "ana", folder / "truth.vcf")
     shuffled = [fragments[index] for index in rng.permutation(len(fragments))]
-    for mate, strands in enumerate((shuffled, map(reads._reverse_complement, shuffled)), 1):
+    for mate, strands in enumerate((shuffled, map(reads.reverse_complement, shuffled)), 1):
         reads._write_fastq(rng, folder / f"R{mate}.fastq.gz", "ana", [strand[: reads.READ_BP] for strand in strands])
     (folder / "sheet.csv").write_text("sample,fastq_1,fastq_2\nana,R1.fastq.gz,R2.fastq.gz\n")
