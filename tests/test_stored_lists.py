@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from commands import sv_weave
+from svweave import api
 from svweave.core.errors import InputError
 from svweave.simulate.calls import write_calls
 from svweave.verify.run import run_estimate
@@ -44,14 +44,23 @@ def test_it_still_does_after_samples_were_added(release, tmp_path):
     write_calls(tmp_path, samples=2, with_truth=0, contigs={"chr1": CONTIG_BP[release]}, seed=4)
     sheet = tmp_path / "sheet.csv"
     sheet.write_text(sheet.read_text().replace("sample1,", "added,").replace("sample2,", "sample25,"))
-    sv_weave("fuse", sheet, "--model", MODELS[release], "--outdir", tmp_path / "fused")
+    api.fuse(sheet, model=MODELS[release], outdir=tmp_path / "fused")
     assert len(list(tmp_path.glob("fused/*.vcf.gz"))) == 6
     assert_as_stored(tmp_path, "first+second")
     assert_as_stored(tmp_path, "short")
     assert run_update(tmp_path / "new.json", *updating) == before
 
 
-def test_a_list_whose_calls_were_replaced_says_where_they_are_kept(release, tmp_path):
-    shutil.copy(tmp_path / "fused/sample1.vcf.gz", tmp_path / "fused/sample2.vcf.gz")
-    with pytest.raises(InputError, match="superseded"):
-        assert_as_stored(tmp_path, "first+second")
+def test_it_still_does_after_the_samples_were_fused_again_while_the_earlier_calls_are_kept(release, tmp_path):
+    updating = MODELS[release], [tmp_path / "first.tsv"], tmp_path / "fused"
+    before = run_update(tmp_path / "new.json", *updating)
+    write_calls(tmp_path, samples=4, with_truth=0, contigs={"chr1": 300_000}, seed=5)
+    api.fuse(tmp_path / "sheet.csv", outdir=tmp_path / "fused")
+    assert_as_stored(tmp_path, "first+second")
+    assert run_update(tmp_path / "new.json", *updating) == before
+    (tmp_path / "previous").mkdir()
+    (tmp_path / "fused/superseded/1").rename(tmp_path / "previous/fused")
+    assert_as_stored(tmp_path, "short")
+    shutil.rmtree(tmp_path / "previous")
+    with pytest.raises(InputError, match="but the input gives"):
+        assert_as_stored(tmp_path, "short")

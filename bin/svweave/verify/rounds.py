@@ -1,7 +1,8 @@
 """Tie target lists to the populations that they were drawn from: by their own `counts`, or else by the calls."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from svweave.core.errors import InputError
 from svweave.verify.candidates import CELL, Candidates, Flags, add_counts, count_cells, with_cells
 from svweave.verify.limits import Limits, check_limits, within
 from svweave.verify.population import Checksum, fingerprint, read_counts, samples_drawn_from
-from svweave.verify.source import Source, not_found, place, rows_by_name, samples_of
+from svweave.verify.source import Source, as_source, not_found, place, rows_by_name, samples_of
 from svweave.verify.targets import FIRST_FORMAT
 from svweave.verify.weights import DESIGN_COLUMNS, check_balance
 
@@ -44,7 +45,7 @@ def rounds_of(targets: pl.DataFrame, source: Source | None, known: pl.DataFrame 
     draws = targets.sort("draw", maintain_order=True).partition_by("draw")
     # A folder may have been fused again since. Text, or a folder of other samples, is checked against the list.
     same_samples = source is None or (source.fused and samples_of(targets, source.fused).is_in(source.samples).any())
-    return (same_samples and _from_counts(draws)) or _from_calls(draws, _needed(source, targets), known)
+    return (same_samples and _from_counts(draws)) or _from_kept_calls(draws, _needed(source, targets), known)
 
 
 def _from_counts(draws: list[pl.DataFrame]) -> Rounds | None:
@@ -73,6 +74,20 @@ def _needed(source: Source | None, targets: pl.DataFrame) -> Source:
     return source
 
 
+def _from_kept_calls(draws: list[pl.DataFrame], source: Source, known: pl.DataFrame | None) -> Rounds:
+    try:
+        return _from_calls(draws, source, known)
+    except InputError:
+        for path in source.replaced:
+            with suppress(InputError):
+                rounds = _from_calls(draws, as_source(path), known)
+                note = (
+                    f"The samples were fused again since the draw. The figures describe the earlier calls, in {path}."
+                )
+                return replace(rounds, notes=(note, *rounds.notes))
+        raise
+
+
 def _from_calls(draws: list[pl.DataFrame], source: Source, known: pl.DataFrame | None) -> Rounds:
     limits = [Limits.decode(drawn["limits"][0]) for drawn in draws]
     for own in limits:
@@ -96,12 +111,9 @@ def _samples(drawn: pl.DataFrame, source: Source, parts: dict[str, Checksum]) ->
     stated, stored = drawn["population"][0], read_counts(drawn["counts"])
     likely = [parts.keys(), set(stored[0].samples) if stored else source.fused_by_first_release]
     if (samples := samples_drawn_from(stated, parts, set(samples_of(drawn, source.fused)), likely)) is None:
-        advice = (
-            " `fuse` keeps replaced calls in superseded/, and the pipeline in previous/fused." if source.fused else ""
-        )
         raise InputError(
             f"{place(drawn)}drawn from '{stated}', but the input gives '{fingerprint(parts.values())}'. Give the "
-            f"input, and any known set, that `select` was given.{advice}"
+            "input, and any known set, that `select` was given: a draw says nothing of calls that were not there."
         )
     return set(samples)
 

@@ -13,6 +13,7 @@ from svweave.core.matching import match
 from svweave.core.progress import progress
 from svweave.core.workers import in_threads, worker_count
 from svweave.fusion import folder
+from svweave.fusion.accumulation import SUPERSEDED
 from svweave.verify.valection_text import read_caller_calls
 
 Result = TypeVar("Result")
@@ -33,6 +34,7 @@ class Source:
     read: Callable[[str], pl.DataFrame]
     models: dict[str, str] = field(default_factory=dict)  # By sample: the checksum of the model that fused it.
     fused_by_first_release: frozenset[str] = frozenset()  # The likeliest samples of a list that names none.
+    replaced: tuple[Path, ...] = ()  # Where `fuse` and the pipeline keep the calls that this folder replaced.
 
     def map(self, work: Callable[[str, pl.DataFrame], Result], only: Collection[str] | None = None) -> Iterator[Result]:
         """`work(sample, calls)` for each sample, in order."""
@@ -51,6 +53,7 @@ def as_source(calls: Calls) -> Source:
     if isinstance(calls, Path) and calls.is_dir():
         paths = {path.name.removesuffix(folder.VCF): path for path in folder.fused_vcfs(calls)}
         columns = [*SITE_COLUMNS, *JUNCTION_COLUMNS, "pass_callers"]
+        kept = [*calls.glob(f"{SUPERSEDED}/*"), *calls.absolute().parent.glob("previous*/fused")]
         summaries = {str(summary.get("sample")): summary for summary in folder.read_summaries(calls)}
         return Source(
             True,
@@ -58,6 +61,7 @@ def as_source(calls: Calls) -> Source:
             lambda name: _named(name, folder.read_candidates(paths[name], columns)),
             {name: str(summary.get("model")) for name, summary in summaries.items()},
             frozenset(name for name, summary in summaries.items() if summary.get("version") == "0.1.0"),
+            tuple(path for path in sorted(kept) if path.is_dir() and folder.sample_names(path)),
         )
     table = read_caller_calls(calls) if isinstance(calls, Path) else calls
     if "pass_callers" in table and len(table):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -121,14 +122,17 @@ def _fusorsv(model: Model, path: Path | None) -> FusorsvModel:
 def _read_assays(results: Sequence[Path], folder: Path | None, checksum: str | None) -> pl.DataFrame:
     """Given a model's `checksum`, the probabilities must be that model's: the folder's, or else the list's own."""
     targets, source = read_rounds(results), as_source(folder) if folder else None
-    fused_by = {source.models.get(name) for name in set(samples_of(targets)) & set(source.samples)} if source else set()
-    if checksum and fused_by != {checksum}:
-        if set(targets["model"]) != {checksum}:
-            raise InputError(
-                f"{folder or results[0]}: these calls were fused with another model, or do not say which, so their "
-                "results say nothing of this one's probabilities. Fuse the samples with it, and give that as --calls."
-            )
-        source = None
+    if checksum and source:
+        sources = chain([source], map(as_source, source.replaced))
+        samples = set(samples_of(targets))
+        source = next(
+            (one for one in sources if {one.models[name] for name in samples & set(one.models)} == {checksum}), None
+        )
+    if checksum and not source and set(targets["model"]) != {checksum}:
+        raise InputError(
+            f"{folder or results[0]}: these calls were fused with another model, or do not say which, so their "
+            "results say nothing of this one's probabilities. Fuse the samples with it, and give that as --calls."
+        )
     assays = assays_of(source, targets)
     logger.info(f"{len(assays)} of {len(targets)} targets can be learned from; {assays['result'].sum()} are true.")
     return assays
