@@ -8,6 +8,7 @@ import pytest
 
 from commands import refused, sv_weave
 from svweave.callsets.samples import Inputs, load_samples
+from svweave.core.errors import InputError
 from svweave.core.matching import is_true
 from svweave.fusion import models
 from svweave.fusion.model_file import read_model, write_model
@@ -99,6 +100,12 @@ def test_a_list_alone_updates_a_model_as_its_folder_does(run, tmp_path, method, 
     assert update() == update(calls=run / method) != read_model(run / f"{method}.json")
     if method == "evidence":
         assert update(calls=run / other) == update()
+
+
+def test_a_list_alone_with_a_spoilt_probability_is_refused(run, tmp_path):
+    table(run / "evidence.tsv").with_columns(probability=pl.lit("#VALUE!")).write_csv(tmp_path / "lab.csv")
+    with pytest.raises(InputError, match=r"line 2: cannot read .* Add --calls"):
+        assays_of(None, read_targets(tmp_path / "lab.csv"))
 
 
 def test_results_are_matched_by_position_to_calls_that_another_model_fused(run):

@@ -11,6 +11,7 @@ from svweave.core.errors import InputError
 from svweave.core.matching import is_true
 from svweave.verify.source import Source
 
+DEFAULT = "designable"  # Written in place of JSON, whose quotes a simple script may not keep.
 MIN_INVERSION_BP = 64  # A shorter one has no room for a primer inside. Stored lists rely on this value.
 
 
@@ -24,12 +25,16 @@ class Limits:
     designable: bool = False  # Only calls that `primers` can try, and translocations only if `types` names them.
 
     def encode(self) -> str:
+        if self == Limits(designable=True):
+            return DEFAULT
         return msgspec.json.encode(
             {name: value for name, value in vars(self).items() if value not in (None, ()) and value is not False}
         ).decode()
 
     @staticmethod
     def decode(text: str) -> "Limits":
+        if text.lower() == DEFAULT:
+            return Limits(designable=True)
         try:
             return msgspec.json.decode(text, type=Limits)
         except msgspec.DecodeError as error:

@@ -58,6 +58,7 @@ def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl
     """TARGET_COLUMNS, null where the sheet lacks them, then `line`, `place` and `failed`, whose result is null.
 
     A cell that only describes the call is null when it cannot be read, since most uses of the sheet do not need it.
+    Such a `probability` is NaN, as null means unscored.
     """
     rows = read_rows(path, required)
     text = pl.DataFrame(
@@ -80,7 +81,9 @@ def read_targets(path: Path, required: Sequence[str] = ("call", "result")) -> pl
     return text.with_columns(
         *(_whole(name) for name in ("start", "end", "size", "mate_pos", "round")),
         chance,
-        _number("probability"),
+        pl.when(_readable(_number("probability").is_between(0, 1), "probability"))
+        .then(_number("probability"))
+        .otherwise(float("nan")),
         result,
         pl.col("strategy", "population", "model", "format").str.to_lowercase().str.replace_all(r"\s+", " "),
         pl.col("type").str.to_uppercase().cast(SvType, strict=False),

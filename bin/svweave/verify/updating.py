@@ -88,9 +88,12 @@ def assays_of(calls: Calls | None, targets: pl.DataFrame) -> pl.DataFrame:
 
 
 def _as_listed(targets: pl.DataFrame) -> pl.DataFrame:
-    spoilt = pl.any_horizontal(pl.col("chrom", "start", "end", "type").is_null())
+    unsized = pl.col("size").is_null() & (pl.col("end") > pl.col("start"))
+    spoilt = pl.any_horizontal(
+        pl.col("chrom", "start", "end", "type").is_null(), unsized, pl.col("probability").is_nan()
+    )
     if len(broken := targets.filter(spoilt, pl.col("result").is_not_null())):
-        raise InputError(f"{place(broken)}cannot read this call's chrom, start, end and type. Add --calls.")
+        raise InputError(f"{place(broken)}cannot read this call's place, type, size or probability. Add --calls.")
     return targets.with_columns(samples_of(targets), row=pl.struct("call", "start", "end").rank("dense"))
 
 
