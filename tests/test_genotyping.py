@@ -12,6 +12,7 @@ from svweave.core.calls import VARIANT_COLUMNS
 from svweave.core.errors import InputError
 from svweave.io.reference import Reference
 from svweave.reads import batches, locus_genotypes
+from svweave.reads.alleles import unpack_carriers
 from svweave.reads.catalog import read_catalog
 from svweave.reads.genotyping import genotype_variants
 from svweave.reads.run import run_genotype
@@ -237,7 +238,8 @@ def test_a_panel_gives_haplotypes_and_an_unphased_one_only_frequencies(data, tmp
         record("stated", SITES["on_x"], info="AF=0.01", samples=["1", "0", "0|0"]),
     ]
     alleles = read_catalog(catalog(tmp_path / "panel.vcf", records, "abc"), Reference(data / "ref.fa")).alleles
-    assert alleles["carriers"].to_list() == [bytes([1, 1, 0, 0, 1, 0]), None, bytes([1, 0, 0, 0, 0, 0])]
+    carriers = [packed and unpack_carriers(packed).tolist() for packed in alleles["carriers"]]
+    assert carriers == [[1, 1, 0, 0, 1, 0], None, [1, 0, 0, 0, 0, 0]]
     assert alleles["frequency"].to_list() == pytest.approx([3.3 / 6, 1.3 / 5, 0.01])
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from svweave.reads.regions import Floats, Ints
+from svweave.reads.regions import Flags, Floats, Ints
 
 INBREEDING = 0.05  # The excess of homozygotes over Hardy-Weinberg proportions.
 MIN_LOG_LIKELIHOOD_RANGE = 1.0  # With less between the best genotype and the worst, the reads cannot say.
@@ -27,7 +27,7 @@ class Allele:
     exact: bool  # Whether the bases and breakpoints can be trusted to the base.
     ploidy: int
     frequency: float | None
-    carriers: bytes | None  # A byte of 0 or 1 for each haplotype of a phased panel.
+    carriers: bytes | None  # Which haplotypes of a phased panel carry it, from `pack_carriers`.
 
     def prior_frequency(self, alleles_at_locus: int = 1) -> float:
         """Kept from 0 and 1, so that good reads outweigh it. If unknown, it equals the reference's and its rivals'."""
@@ -46,6 +46,16 @@ class Evidence:
     depth: float
     is_informative: bool
     depth_ratio: float | None = None
+
+
+def pack_carriers(carried: Flags) -> bytes:
+    """A bit for each haplotype, then a set bit that marks the end. A panel may have thousands of haplotypes."""
+    return np.packbits(np.append(carried, True)).tobytes()
+
+
+def unpack_carriers(packed: bytes) -> Flags:
+    bits = np.unpackbits(np.frombuffer(packed, np.uint8)).view(np.bool_)
+    return bits[: np.flatnonzero(bits)[-1]]
 
 
 def genotype_log_priors(frequencies: Floats, genotypes: Ints) -> Floats:

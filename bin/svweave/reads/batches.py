@@ -11,7 +11,7 @@ from svweave.reads.junctions import OVERHANG_BP, Support, junction_support
 from svweave.reads.library import Library
 from svweave.reads.loci import MAX_REPEAT_BP, MAX_SPELLED_BP, as_locus, flanking_repeat, merge_loci
 from svweave.reads.locus_genotypes import genotype_locus
-from svweave.reads.regions import SampleFiles
+from svweave.reads.regions import ReadFiles
 
 BATCH_ALLELES = 50
 # The chance that a real allele leaves no junction where it is stated. Long ones often end within long repeats.
@@ -33,7 +33,7 @@ def in_batches(alleles: Sequence[Allele]) -> Iterator[list[Allele]]:
         yield batch
 
 
-def genotype_batch(files: SampleFiles, library: Library, alleles: list[Allele], compete: bool) -> dict[int, Evidence]:
+def genotype_batch(files: ReadFiles, library: Library, alleles: list[Allele], compete: bool) -> dict[int, Evidence]:
     """By row. With `compete`, the alleles of a locus are alternatives; without, each is judged alone."""
     found, supports, loci, given = {}, {}, [], {allele.row: allele for allele in alleles}
     with files.open() as regions:

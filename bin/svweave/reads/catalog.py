@@ -19,6 +19,7 @@ from svweave.core.calls import VARIANT_COLUMNS
 from svweave.core.contig_names import Contigs, agree_on_contigs, aliases, respell, used_contigs
 from svweave.core.errors import InputError
 from svweave.io.reference import Reference
+from svweave.reads.alleles import pack_carriers
 
 logger = logging.getLogger(__name__)
 
@@ -137,7 +138,7 @@ def _count_alleles(genotypes: list[bytes], alleles: int) -> Iterator[tuple[int, 
     called, is_phased = int(np.count_nonzero(haplotypes >= 0)), not unphased.any()
     for allele in range(1, alleles + 1):
         carried = haplotypes == allele
-        yield allele, int(np.count_nonzero(carried)), called, carried.tobytes() if is_phased else None
+        yield allele, int(np.count_nonzero(carried)), called, pack_carriers(carried) if is_phased else None
 
 
 @cache

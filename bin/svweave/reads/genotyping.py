@@ -19,7 +19,7 @@ from svweave.io.reference import Reference
 from svweave.reads.alleles import Allele, Evidence
 from svweave.reads.batches import genotype_batch, in_batches
 from svweave.reads.library import Library, estimate_library
-from svweave.reads.regions import SampleFiles
+from svweave.reads.regions import ReadFiles
 
 logger = logging.getLogger(__name__)
 
@@ -70,7 +70,7 @@ def genotype_alleles(
     compete: bool,
 ) -> pl.DataFrame:
     """As `genotype_variants`, for rows that also have `exact`, `frequency` and `carriers`. Untyped rows are skipped."""
-    files = sample_files(bam, reference)
+    files = read_files(bam, reference)
     contigs = _shared_contigs(files, reference)
     variant = [name for name in VARIANT_COLUMNS if name != "genotype"]
     # Rows of one variant, such as the two breakends of a deletion, share a result and must not compete for its reads.
@@ -95,12 +95,12 @@ def genotype_alleles(
     return pl.DataFrame([_row(found.get(row)) for row in table["original"]], GENOTYPE_COLUMNS, orient="row")
 
 
-def sample_files(bam: Path, reference: Reference) -> SampleFiles:
+def read_files(bam: Path, reference: Reference) -> ReadFiles:
     with reference.open() as fasta:
-        return SampleFiles(bam, os.fsdecode(fasta.filename))
+        return ReadFiles(bam, os.fsdecode(fasta.filename))
 
 
-def _shared_contigs(files: SampleFiles, reference: Reference) -> dict[str, int]:
+def _shared_contigs(files: ReadFiles, reference: Reference) -> dict[str, int]:
     """The lengths of the contigs that the alignments and the reference both have."""
     bam = files.alignments
     with files.open() as regions:
@@ -115,7 +115,7 @@ def _shared_contigs(files: SampleFiles, reference: Reference) -> dict[str, int]:
     return shared
 
 
-def _library(files: SampleFiles, alleles: list[Allele]) -> Library | None:
+def _library(files: ReadFiles, alleles: list[Allele]) -> Library | None:
     usual = [allele for allele in alleles if not is_sex_chromosome(allele.chrom)] or alleles
     if not usual:
         return None

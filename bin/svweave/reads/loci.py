@@ -7,23 +7,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svweave.reads.alleles import Allele
+from svweave.reads.alleles import Allele, unpack_carriers
 from svweave.reads.regions import Floats, Regions
 from svweave.reads.sequences import repeat_lengths, reverse_complement
 
 Haplotype = tuple[int, ...]  # The alleles that it carries, as increasing indices within the locus.
 
 MAX_SPELLED_BP = 10_000  # Of the reference that one allele replaces.
+MAX_INSERTED_BP = 100_000
 MAX_REPEAT_BP = 2000  # On each side of an allele.
 MIN_REPEAT_BP = 50
 MAX_SHORT_DUPLICATION_BP = 300
 MAX_GAP_BP = 60
-COMPARED_BP = 500
+COMPARED_BP = 500  # Of each end of an allele, when looking for its repeat.
 MAX_PANEL_HAPLOTYPES = 100
 # The prior treats the panel as if it had this many more haplotypes, drawn from the alleles' frequencies alone.
 UNSEEN_HAPLOTYPES = 4
 UNLISTED = -1  # The row of an allele that is not in the catalogue.
-UNLISTED_ODDS = 0.5
+UNLISTED_ODDS = 0.5  # Of such an allele, against the reference, once several reads have shown it.
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Locus:
         phased = {index: allele.carriers for index, allele in enumerate(self.alleles) if allele.carriers}
         if not phased:
             return Counter()
-        carried = np.array([np.frombuffer(carriers, np.bool_) for carriers in phased.values()])
+        carried = np.array([unpack_carriers(carriers) for carriers in phased.values()])
         indices, counts = np.array(list(phased)), Counter[Haplotype]()
         for column, count in Counter(map(bytes, carried.T)).items():
             haplotype: Haplotype = ()
@@ -120,15 +121,13 @@ def as_locus(regions: Regions, allele: Allele, repeat: tuple[int, int]) -> Locus
     span, start, end = allele.end - allele.start, allele.start - repeat[0], allele.end + repeat[1]
     is_short_duplication = allele.type == "DUP" and span < MAX_SHORT_DUPLICATION_BP
     guessable = is_short_duplication or (sum(repeat) >= MIN_REPEAT_BP and allele.size and allele.type != "INV")
-    if span > MAX_SPELLED_BP or (allele.size or 0) > 10 * MAX_SPELLED_BP or not (allele.exact or guessable):
+    if span > MAX_SPELLED_BP or (allele.size or 0) > MAX_INSERTED_BP or not (allele.exact or guessable):
         return None
     if allele.type == "DUP":
         allele = replace(allele, end=allele.start, bases=regions.bases(allele.chrom, allele.start, allele.end))
     elif allele.type == "INS" and not allele.bases:
-        unit, size = (
-            regions.bases(allele.chrom, allele.start, end) + regions.bases(allele.chrom, start, allele.start),
-            allele.size or 0,
-        )
+        unit = regions.bases(allele.chrom, allele.start, end) + regions.bases(allele.chrom, start, allele.start)
+        size = allele.size or 0
         allele = replace(allele, bases=(unit * (size // len(unit) + 1))[:size])
     return Locus(start, end, (allele,))
 

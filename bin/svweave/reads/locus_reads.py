@@ -54,6 +54,8 @@ class Spans:
 
 
 class LocusReads:
+    """The reads of a locus and its flanks. `scale` is the depth here, relative to the sample's."""
+
     def __init__(self, regions: Regions, library: Library, locus: Locus) -> None:
         chrom, flank = locus.alleles[0].chrom, library.max_insert
         self.library, self.locus, self.flank = library, locus, flank
@@ -124,6 +126,7 @@ class Candidates:
     def __init__(self, source: LocusReads, bodies: Sequence[str]) -> None:
         self.source, library = source, source.library
         self.lengths = np.array([len(body) for body in bodies])
+        # The haplotypes are joined into one text, each with a read's length of both flanks. Arrays follow that text.
         self.margin = margin = min(library.read_length + ANCHOR_BP, source.flank)
         text = "".join(source.left[-margin:] + body + source.right[:margin] for body in bodies)
         sizes = self.lengths + 2 * margin
@@ -131,6 +134,7 @@ class Candidates:
         self.haplotype_of = np.repeat(np.arange(len(bodies)), sizes)
         places = np.arange(len(text)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
         self.remaining = np.repeat(sizes, sizes) - places
+        # GC content is taken over whole fragments, which reach further into the flanks.
         whole = library.expected_reads("".join(source.left + body + source.right for body in bodies))
         self.rates = whole[np.arange(len(text)) + (2 * self.haplotype_of + 1) * (source.flank - margin)] * source.scale
 
@@ -138,9 +142,8 @@ class Candidates:
         self.spans = self._spans(short)
         known = np.ones(len(text), bool)
         known[short.positions] = short.copies[0, short.numbers] > 0
-        must_map_here = (
-            moving_average(moving_average(known, SHORT_K) > 0.1, library.read_length) > MIN_REFERENCE_FRACTION
-        )
+        like_reference = moving_average(known, SHORT_K) > 0.1
+        must_map_here = moving_average(like_reference, library.read_length) > MIN_REFERENCE_FRACTION
         if not self.spans.loses_reads:
             must_map_here |= np.minimum(places, self.remaining) < margin + library.typical_insert
         inside = self.rates * ((places >= margin) & (self.remaining > margin))
@@ -195,14 +198,14 @@ class Candidates:
         lost = np.count_nonzero(entering & ~(has_mate & reads.mapped & reads.mapped[mates]))
         aligned = has_mate & reads.confident & reads.confident[mates] & ~reads.reverse & reads.reverse[mates]
         aligned &= ~spanning & (reads.end[mates] > start) & (reads.start < end)
+        outer_ends = [(reads.start - reads.left_clip)[aligned], (reads.end + reads.right_clip)[mates[aligned]]]
         return Spans(
-            (outer + outer[mates])[spanning & ~source.reverse].astype(int),
-            outer[entering].astype(int),
-            lengths_read[lengths_read > -2 * ANCHOR_BP].astype(int),
-            np.array([(reads.start - reads.left_clip)[aligned], (reads.end + reads.right_clip)[mates[aligned]]])
-            - start,
-            int(np.count_nonzero(~(np.fmax(before, after) > reads.length / 2) & ~source.in_flank)),
-            bool(lost >= max(MIN_LOST_MATES, MIN_LOST_FRACTION * entering.sum())),
+            spanning=(outer + outer[mates])[spanning & ~source.reverse].astype(int),
+            entering=outer[entering].astype(int),
+            lengths_read=lengths_read[lengths_read > -2 * ANCHOR_BP].astype(int),
+            aligned=np.array(outer_ends) - start,
+            reads_inside=int(np.count_nonzero(~(np.fmax(before, after) > reads.length / 2) & ~source.in_flank)),
+            loses_reads=bool(lost >= max(MIN_LOST_MATES, MIN_LOST_FRACTION * entering.sum())),
         )
 
     def _read_starts(self, kmers: _Numbered, flank_numbers: Ints, unique: Flags) -> Floats:

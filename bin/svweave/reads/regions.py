@@ -21,6 +21,7 @@ IGNORED_FLAGS = pysam.FSECONDARY | pysam.FQCFAIL | pysam.FDUP | pysam.FSUPPLEMEN
 MIN_MAPPING_QUALITY = 10
 # A region with more reads than this for each base (1,500x of 150 bp reads) is a collapsed repeat, and is left unread.
 MAX_READS_PER_BP = 10
+# Neighbouring sites share inflated blocks, and no MD tag is needed. pysam wants bytes, whatever its stubs say.
 READ_OPTIONS: list[Any] = [b"cache_size=8000000", b"decode_md=0"]
 
 
@@ -78,7 +79,7 @@ class Reads:
 
 
 @dataclass(frozen=True)
-class SampleFiles:
+class ReadFiles:
     """Where a worker process finds a sample. The FASTA has its index beside it."""
 
     alignments: Path

@@ -13,7 +13,7 @@ from svweave.io.output import staged
 from svweave.io.reference import Reference
 from svweave.io.vcf_writer import declare, declare_filter, info_item
 from svweave.reads.catalog import read_catalog
-from svweave.reads.genotyping import genotype_alleles, sample_files
+from svweave.reads.genotyping import genotype_alleles, read_files
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def run_genotype(
 
 
 def _sample_name(bam: Path, reference: Reference, given: str | None) -> str:
-    with sample_files(bam, reference).open() as regions:
+    with read_files(bam, reference).open() as regions:
         names = sorted({group["SM"] for group in regions.file.header.to_dict().get("RG", []) if group.get("SM")})
     if len(names) > 1:
         raise InputError(
