@@ -13,8 +13,9 @@ JARS := io.nextflow:nextflow:24.10.0$(subst $() ,,$(GROOVY))
 setup: .venv/.installed $(if $(filter file,$(origin NEXTFLOW)),.venv/bin/nextflow)
 
 demo: setup demo/data/with_reads.csv
-	"$(NEXTFLOW)" run . --input demo/data/sheet.csv --fasta demo/data/reference.fa --budget 48 \
-		--outdir demo/results -work-dir demo/work
+	"$(NEXTFLOW)" run . -profile tiny --input demo/data/with_reads.csv --fasta demo/data/reference.fa --callers none \
+		--catalog demo/data/catalog.vcf --ped demo/data/family.ped --genes demo/data/genes.gff3 \
+		--frequencies demo/data/catalog.vcf --budget 48 --outdir demo/results -work-dir demo/work
 	@echo "Open demo/results/report.html"
 
 demo/data/with_reads.csv: | setup

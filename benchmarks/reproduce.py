@@ -6,6 +6,7 @@ from pathlib import Path
 
 from harness import print_table
 from public_data import get_data, write_sheet
+from shipped_model import TRAINING, fit_shipped
 
 from svweave import api
 
@@ -15,7 +16,11 @@ MEASURES = ["precision", "recall", "f1"]
 
 def rows_of(data, cohort, folder):
     sheet = write_sheet(data, cohort, "test", folder / f"{cohort}.csv")
-    api.fuse(sheet, outdir=folder / cohort)
+    # The shipped model learned from all samples of some cohorts. Those get a model that is trained without them.
+    model = (
+        fit_shipped(data, folder / "model.json", without=cohort) if TRAINING.get(cohort, [""])[0] == "test" else None
+    )
+    api.fuse(sheet, outdir=folder / cohort, model=model)
     scores = api.evaluate(sheet, fused=folder / cohort, outdir=folder / "scores").query(
         "size_bin == 'all' and truth > 0"
     )

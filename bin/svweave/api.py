@@ -35,6 +35,7 @@ from svweave.io.fusorsv_folder import run_import_fusorsv
 from svweave.io.guard import guard
 from svweave.io.vcf_writer import sort_sites
 from svweave.reads.run import run_genotype
+from svweave.report.plots import run_plot
 from svweave.report.run import run_report
 from svweave.simulate.run import run_simulate
 from svweave.verify import selection
@@ -99,6 +100,7 @@ import_fusorsv = _command(run_import_fusorsv)
 liftover = _command(run_liftover)
 normalize = _command(run_normalize)
 plan = _command(run_plan)
+plot = _command(run_plot)
 primers = _command(run_primers)
 report = _command(run_report)
 simulate = _command(run_simulate)

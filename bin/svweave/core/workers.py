@@ -17,6 +17,8 @@ MAX_WORKERS = 8
 def limit_threads(threads: int | None) -> None:
     """Cap the libraries' thread pools. They must not be imported yet."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # polars would hand freed pages back and fault them in again: a fifth of the CPU of `fuse` and `cohort`.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:5000")
     if threads:
         os.environ["POLARS_MAX_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(threads)
 

@@ -16,6 +16,7 @@ from svweave.core.progress import progress, working
 from svweave.core.workers import in_threads, worker_count
 from svweave.fusion import folder, models
 from svweave.fusion.accumulation import adding_samples
+from svweave.fusion.catalog import without_catalog
 from svweave.fusion.model_file import read_model_and_checksum, write_model
 from svweave.fusion.short_files import short_files
 from svweave.fusion.table import Fusion
@@ -94,6 +95,8 @@ def run_fuse(
             loaded, fusion = fuse_sample(files, chosen, inputs, pars, threads)
             about = {"method": models.method_of(stored), **settings, "reads": bool(files.bam)}
             about["unknown_callers"] = models.unknown_callers(loaded.sample, chosen)
+            about["missing_fields"] = models.missing_fields(loaded.sample, chosen)
+            about["unlike_training"] = models.unlike_training(without_catalog(loaded.sample), chosen)
             return folder.write_sample(partial, loaded, fusion, about, inputs.reference, all_candidates)
 
         # The largest first, so that no core is left to finish one alone.
@@ -153,4 +156,10 @@ def _log_summary(summary: dict[str, Any]) -> None:
     log_counts(name, summary["callers"])
     if unknown := ", ".join(summary["unknown_callers"]):
         logger.info("%s: new to the model, and used as generic evidence: %s", name, unknown)
+    for caller, fields in summary["missing_fields"].items():
+        logger.warning(
+            "%s: %s wrote no %s, which the model uses. It was scored without.", name, caller, ", ".join(fields)
+        )
+    if summary["unlike_training"]:
+        logger.warning("%s: %s", name, summary["unlike_training"])
     logger.info("%s: accepted %s", name, ", ".join(f"{n:,} {kind}" for kind, n in summary["accepted"].items()))
