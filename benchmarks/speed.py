@@ -28,7 +28,7 @@ LARGE_GENOME = {f"chr{number}": 6_000_000 for number in range(1, 5)}
 
 def rows_of(sheet):
     with sheet.open() as file:
-        return [(row["sample"], row["caller"], sheet.parent / row["vcf"]) for row in csv.DictReader(file)]
+        return [(row["sample"], row["caller"], sheet.parent / row["vcf"]) for row in csv.DictReader(file) if row["vcf"]]
 
 
 def beside_survivor(shared):
@@ -42,23 +42,29 @@ def beside_survivor(shared):
                 (folder / sample).mkdir(exist_ok=True)
             commands = [survivor_command(files, folder / sample) for sample, files in samples.items()]
             fit = sv_weave("fit", data / "train.csv", "--out", folder / "model.json")
-            fuse, runs = ("fuse", data / "test.csv", "--outdir", folder / "fused"), []
-            for _ in range(REPEATS):
+            fuse, runs = ("fuse", data / "test.csv", "--outdir"), []
+            for run in range(REPEATS):
                 started = time.perf_counter()
                 list(pool.map(lambda command: measure(*command), commands))
                 theirs = time.perf_counter() - started
-                runs.append((theirs, sv_weave(*fuse)[0], *sv_weave(*fuse, "--model", folder / "model.json")))
+                shipped = sv_weave(*fuse, folder / f"shipped{run}")
+                runs.append(
+                    (theirs, *shipped, sv_weave(*fuse, folder / f"own{run}", "--model", folder / "model.json")[0])
+                )
             rows.append([cohort, len(samples), *map(statistics.median, zip(*runs, strict=True)), *fit])
-    fused = ["Shipped model, wall s", *(f"Own model, {cost}" for cost in COSTS)]
+    fused = [*(f"Shipped model, {cost}" for cost in COSTS), "Own model, wall s"]
     print_table(["Sheet", "Samples", "SURVIVOR, wall s", *fused, *(f"`fit`, {cost}" for cost in COSTS)], rows, 2)
 
 
 def simulate(folder, **settings):
     """In a process of its own, whose memory then counts in no later peak."""
-    measure(
-        sys.executable, "-c", f"{SIMULATE}write(pathlib.Path(sys.argv[2]), **{settings})", REPOSITORY / "tests", folder
-    )
+    measure(sys.executable, "-c", f"{SIMULATE}write(pathlib.Path(sys.argv[1]), **{settings})", folder)
     return folder / "sheet.csv", folder / "sheet.csv", folder / "reference.fa"
+
+
+def family(folder):
+    sv_weave("simulate", "family", "--outdir", folder)
+    return folder / "sheet.csv", folder / "with_reads.csv", folder / "reference.fa"
 
 
 def steps(folder, train, test, fasta):
@@ -66,8 +72,9 @@ def steps(folder, train, test, fasta):
     files = rows_of(test)
     yield "normalize", max((path for *_, path in files), key=os.path.getsize), "--out", "normalized.vcf.gz"
     yield "fit", train, "--out", "model.json"
-    yield "fuse", test, "--model", "model.json", "--outdir", "fused"
+    yield "fuse", test, "--model", "model.json", "--outdir", "fused", *(("--fasta", fasta) if fasta else ())
     fused = sorted(folder.glob("fused/*.vcf.gz"))
+    yield "trace", fused[0], "--out", "trace.tsv"
     yield "cohort", *fused, "--out", "cohort.vcf.gz"
     sv_weave("cohort", *fused, "--part", "1/1", "--out", "part.vcf.gz", cwd=folder)
     yield "cohort-join", "part.vcf.gz", "--out", "joined.vcf.gz"
@@ -85,6 +92,12 @@ def steps(folder, train, test, fasta):
     for sample, _, path in {row[0]: row for row in files}.values():
         shutil.copy(path, folder / "old" / f"{sample}_S18.vcf")
     yield "import-fusorsv", "old", "--out", "imported.csv"
+    if (catalog := test.with_name("catalog.vcf")).exists():
+        bam, genes = test.parent / "child/child.bam", test.with_name("genes.gff3")
+        yield "genotype", bam, "--fasta", fasta, "--catalog", "cohort.vcf.gz", "--out", "child.vcf.gz"
+        yield "add-genotypes", "cohort.vcf.gz", "child.vcf.gz", "--out", "genotyped.vcf.gz"
+        yield "annotate", "cohort.vcf.gz", "--genes", genes, "--frequencies", catalog, "--out", "annotated.vcf.gz"
+        yield "plot", "chr1:400000-404000", "--bam", bam, "--out", "plot.png"
     if fasta:
         yield "primers", "targets.tsv", "--fasta", fasta, "--out", "assays.tsv"
         (folder / "same.chain").write_text(identity_chain(folder / "cohort.vcf.gz"))
@@ -109,7 +122,7 @@ def pipeline(folder, train, test, fasta):
 def commands(shared):
     data = shared.resolve() / "data/g1kp3"
     inputs = {
-        "Demo": simulate,
+        "Demo": family,
         "60 generated samples, 24 Mb": lambda folder: simulate(folder, samples=60, contigs=LARGE_GENOME),
         "g1kp3": lambda _: (data / "train.csv", data / "test.csv", None),
     }
