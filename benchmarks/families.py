@@ -37,7 +37,7 @@ def genotypes(vcf):
 def counts(shared):
     with tempfile.TemporaryDirectory() as name:
         for half in ("train", "test"):
-            api.fuse(shared / f"data/hgsvc2/{half}.csv", Path(name) / "fused")
+            api.fuse(shared / f"data/hgsvc2/{half}.csv", outdir=Path(name) / "fused")
         sites = api.cohort([Path(name) / "fused"], vcf := Path(name) / "cohort.vcf.gz")
         header, table = read_header(vcf), genotypes(vcf)
     males, females = ([name for name, sex in header.sexes.items() if sex.sex == kind] for kind in ("male", "female"))
@@ -68,7 +68,7 @@ def trio(shared):
     data = shared / "data/hgsvc1"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        api.fuse(data / "all.csv", folder / "real")
+        api.fuse(data / "all.csv", outdir=folder / "real")
         api.cohort([folder / "real"], real := folder / "real.vcf.gz", ped=data / "family.ped")
         parents = read_header(real).parents[CHILD]
         own = genotypes(real).filter(AUTOSOMAL, pl.col(CHILD).str.contains("1"), pl.col("record") == pl.col("primary"))
@@ -92,7 +92,7 @@ def trio(shared):
                 without(planted, path, folder / f"{files.name}.{caller}.vcf")
                 rows.append(f"{files.name},{caller},{files.name}.{caller}.vcf")
         (folder / "sheet.csv").write_text("\n".join(rows))
-        api.fuse(folder / "sheet.csv", folder / "planted")
+        api.fuse(folder / "sheet.csv", outdir=folder / "planted")
         inputs = [folder / "planted", folder / f"real/{CHILD}.vcf.gz"]
         api.cohort(inputs, out := folder / "planted.vcf.gz", ped=data / "family.ped")
         flagged = read_sites(out).table.filter(
