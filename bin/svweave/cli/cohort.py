@@ -110,7 +110,7 @@ def annotate(
     """Add the genes that each variant hits and its population frequency, or write the cohort as a table."""
     from svweave.cohort.annotation import run_annotate
 
-    run_annotate(cohort, out, genes=genes, frequencies=frequencies, table=table)
+    run_annotate(cohort, out, genes=genes, frequencies=frequencies, table=table, threads=threads)
 
 
 def liftover(

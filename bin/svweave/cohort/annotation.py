@@ -3,6 +3,7 @@
 import logging
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -13,8 +14,9 @@ from svweave.cohort.reader import Sites, read_sites, record_blocks
 from svweave.cohort.similar import PLACE
 from svweave.cohort.table import describe_sites, write_spreadsheet
 from svweave.cohort.vcf import without_keys
-from svweave.core.contig_names import used_contigs
+from svweave.core.contig_names import Contigs, used_contigs
 from svweave.core.errors import InputError
+from svweave.core.workers import in_threads, worker_count
 from svweave.io.output import open_output, staged
 from svweave.io.vcf_writer import as_lines, check_vcf_name, declare, escape, indexed_vcf, info_item
 
@@ -43,6 +45,7 @@ def run_annotate(
     genes: Path | None = None,
     frequencies: Path | None = None,
     table: Path | None = None,
+    threads: int | None = None,
 ) -> pl.DataFrame:
     """Annotate a sorted VCF of SVs, and write it as a VCF, as a table, or as both. Return its sites."""
     if not out and not table:
@@ -54,16 +57,11 @@ def run_annotate(
     if untyped := len(sites.table) - len(typed):
         logger.warning(f"{cohort}: {untyped:,} records are no SV of a known type and place, and are not annotated.")
     contigs = dict.fromkeys(used_contigs(typed)) | sites.header.contigs
-    if genes:
-        hits = gene_hits(typed, read_genes(genes, contigs))
-        hits = hits.select("record", GENES=_escaped(hits["name"]), GENE_EFFECTS="effect")
-        sites = _with_info(sites, hits := hits.group_by("record").agg(pl.all().str.join(",")))
-        logger.info(f"{len(hits):,} of {len(sites.table):,} records hit a gene.")
-    if frequencies:
-        found = population_frequencies(frequencies, typed, contigs, cohort)
-        ids = _escaped(found["id"].fill_null(".")).replace(".", None)
-        sites = _with_info(sites, found.select("record", POP_AF=pl.col("af").round_sig_figs(6), POP_ID=ids))
-        logger.info(f"{len(found):,} of {len(sites.table):,} records match one in {frequencies.name}.")
+    jobs = [partial(_gene_values, genes, typed, contigs)] if genes else []
+    jobs += [partial(_frequency_values, frequencies, typed, contigs, cohort)] if frequencies else []
+    for values in in_threads(lambda job: job(), jobs, worker_count(threads)):
+        sites = _with_info(sites, values)
+        logger.info(f"{len(values):,} of {len(sites.table):,} records have {values.columns[1]}.")
     with ExitStack() as stack:
         if out:
             _write_vcf(stack.enter_context(staged(out)), cohort, sites)
@@ -71,6 +69,18 @@ def run_annotate(
             separator = "," if ".csv" in table.suffixes[-2:] else "\t"
             write_spreadsheet(stack.enter_context(open_output(table)), separator, cohort, sites)
     return describe_sites(sites.table)
+
+
+def _gene_values(path: Path, sites: pl.DataFrame, contigs: Contigs) -> pl.DataFrame:
+    hits = gene_hits(sites, read_genes(path, contigs))
+    hits = hits.select("record", GENES=_escaped(hits["name"]), GENE_EFFECTS="effect")
+    return hits.group_by("record").agg(pl.all().str.join(","))
+
+
+def _frequency_values(path: Path, sites: pl.DataFrame, contigs: Contigs, cohort: Path) -> pl.DataFrame:
+    found = population_frequencies(path, sites, contigs, cohort)
+    ids = _escaped(found["id"].fill_null(".")).replace(".", None)
+    return found.select("record", POP_AF=pl.col("af").round_sig_figs(6), POP_ID=ids)
 
 
 def _escaped(texts: pl.Series) -> pl.Series:

@@ -83,7 +83,9 @@ def _features(path: Path) -> Iterator[pl.DataFrame]:
                 gff.with_columns(key=value("ID"), parent=value("Parent").str.split(",")).explode("parent"),
                 gtf.with_columns(key=value("gene_id"), parent=pl.lit(None, pl.String)),
             ]
-        ).with_columns(pl.when(pl.col("parent").is_null()).then(attributes))
+        ).with_columns(
+            pl.when(pl.col("parent").is_null(), IS_GENE | pl.col("key").is_first_distinct()).then(attributes)
+        )
         keys = [key for key in NAME_KEYS if table["attributes"].str.contains(key, literal=True).any()]
         name = pl.coalesce(*map(value, keys), pl.lit(None, pl.String))
         yield table.select("chrom", "kind", pl.col("start") - 1, "end", "key", "parent", name=name)

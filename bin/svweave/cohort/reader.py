@@ -46,10 +46,6 @@ class Sites:
     table: pl.DataFrame
 
     @property
-    def samples(self) -> list[str]:
-        return self.header.samples
-
-    @property
     def last_position(self) -> int:
         return int(self.table.select(pl.max_horizontal("end", "mate_pos").max().fill_null(0)).item())
 

@@ -18,7 +18,6 @@ from svweave.cohort.cells import (
     with_ploidy,
 )
 from svweave.cohort.inheritance import DENOVO, with_inheritance
-from svweave.cohort.reader import read_sites  # noqa: F401
 from svweave.cohort.samples import SEXES, Samples
 from svweave.io import vcf_writer
 from svweave.io.reference import Reference
