@@ -14,7 +14,8 @@ from svweave.io.output import write_table
 
 FAMILIES_SUFFIX = ".families.tsv"
 # A parent and a child share an allele at every site, so one is rarely 0/0 where the other is clearly 1/1.
-MAX_OPPOSITE_FRACTION, MIN_OPPOSITE_SITES = 0.04, 8
+# From callers' files alone that happens at 3% of sites in a real trio, and at 20% or more between strangers.
+MAX_OPPOSITE_FRACTION, MIN_OPPOSITE_SITES = 0.1, 8
 MIN_CALLERS, MIN_PROBABILITY, MIN_READ_QUALITY = 2, 0.95, 20
 COUNTS = (
     "sites",

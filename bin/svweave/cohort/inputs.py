@@ -105,9 +105,12 @@ def read_batch(paths: Sequence[Path], reference: Reference | None, with_lines: b
     table = table.with_columns(dropped=pl.coalesce(not_pass, "dropped"))
 
     spellings = used_contigs(table.select("chrom", "mate_chrom").filter(table["dropped"].is_null()))
-    # The cohort's spelling and order are known only after the last file, so batches use keys, in natural order.
+    # The cohort's spelling and order are known only after the last file, so batches use keys. Their order decides
+    # only which side of a translocation is the first.
     lengths = reference.contigs if reference else dict.fromkeys(spellings)
-    keys = dict(sorted(((contig_key(name), size) for name, size in lengths.items()), key=_by_name))
+    keys = {contig_key(name): size for name, size in lengths.items()}
+    joined = keys.keys() & map(contig_key, used_contigs(table.select("chrom", "mate_chrom").drop_nulls()))
+    keys = dict.fromkeys(sorted(joined, key=lambda key: (natural_order(key), key))) | keys
     # No size limit: a sample that calls a 50 bp site 49 bp still carries it. IDs must not decide between repeats.
     calls, table = filters.distinct_calls(table.with_columns(id=pl.lit(".")), keys, min_size_bp=1)
     calls = with_margins(calls).with_columns(probability, sample="source", callers=info_text("CALLERS"))
@@ -129,10 +132,6 @@ def with_margins(calls: pl.DataFrame) -> pl.DataFrame:
     """Add MARGINS from CIPOS and CIEND: null for a precise call, and 0 for an imprecise one that states none."""
     calls = calls.with_columns(pl.lit(None, pl.Int32).alias(name) for name in MARGINS)
     return amend(calls, ~pl.col("precise"), lambda rows: margins(rows).fill_null(0))
-
-
-def _by_name(item: tuple[str, object]) -> tuple[list[str | int], str]:
-    return natural_order(item[0]), item[0]
 
 
 def sample_file(records: Records) -> SampleFile:

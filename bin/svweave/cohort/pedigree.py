@@ -64,7 +64,11 @@ def read_pedigree(ped: Path | None, sheet: Path | None) -> Pedigree:
             raise InputError(f"{place}: '{name}' is their own parent. Write 0 for a parent who is not known.")
         if pedigree.parents.setdefault(name, parents) != parents:
             raise InputError(f"{place}: '{name}' has other parents on an earlier line. Give each person one line.")
-        for person, own in ((name, parse_sex(sex, place)), (parents.father, MALE), (parents.mother, FEMALE)):
+        for person, own in (
+            (name, parse_sex(sex.removesuffix(".0"), place)),
+            (parents.father, MALE),
+            (parents.mother, FEMALE),
+        ):
             if person:
                 pedigree.add_sex(person, own, place)
     for row in read_rows(sheet, ("sample", "sex")) if sheet else []:
