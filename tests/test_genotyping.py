@@ -180,6 +180,7 @@ def test_every_allele_gets_a_record_even_if_it_cannot_be_genotyped(data, tmp_pat
         "chr1\t4000\tleft\tN\tN[chr1:6001[\t.\t.\tSVTYPE=BND;MATEID=right",
         "chr1\t6001\tright\tN\t]chr1:4000]N\t.\t.\tSVTYPE=BND;MATEID=left",
         f"1\t9990\tmulti\t{replaced}\t{replaced[:11]}{dna(300)},{replaced[:11]}{replaced[-10:]}\t.\t.\t.",
+        "chr2\t900000\tbeyond\tN\t<DEL>\t.\t.\tEND=901000",
         "chr9\t500\telsewhere\tN\t<DEL>\t.\t.\tEND=900",
     ]
     genotyped(data, tmp_path, records)
@@ -190,6 +191,7 @@ def test_every_allele_gets_a_record_even_if_it_cannot_be_genotyped(data, tmp_pat
             ("right", "PASS", (0, 1)),
             ("multi", "PASS", (0, 0)),
             ("multi", "PASS", (1, 1)),
+            ("beyond", "NoReads", (None, None)),
             ("elsewhere", "NoReads", (None, None)),
         ]
 

@@ -59,6 +59,9 @@ def read_catalog(path: Path, reference: Reference) -> Catalog:
     _check_build(path, records.contigs, table, reference)
     others = {name: records.contigs.get(name) for name in used_contigs(table) if name not in reference.contigs}
     contigs = agree_on_contigs([(reference.path, reference.contigs), (path, dict(sorted(others.items())))], ())
+    # A VCF cannot be indexed as BCF if it has records beyond the lengths that it declares.
+    beyond = table.filter(pl.max_horizontal("pos", "end") > _contig_length(reference))["chrom"].unique()
+    contigs |= dict.fromkeys(beyond.filter(beyond.is_in(list(reference.contigs))))
 
     def own(key: str) -> pl.Expr:
         return number(info_text(key), pl.col("allele").cast(pl.Int64) - 1)
@@ -149,9 +152,12 @@ def _coded(genotype: bytes) -> bytes:
     return np.array([first, second, b"/" in genotype and first != second], np.int16).tobytes()
 
 
+def _contig_length(reference: Reference) -> pl.Expr:
+    return pl.col("chrom").replace_strict(reference.contigs, default=-1, return_dtype=pl.Int64)
+
+
 def _check_build(path: Path, declared: Contigs, table: pl.DataFrame, reference: Reference) -> None:
-    length = pl.col("chrom").replace_strict(reference.contigs, default=-1, return_dtype=pl.Int64)
-    sites = table.filter(pl.col("pos").is_between(1, length))
+    sites = table.filter(pl.col("pos").is_between(1, _contig_length(reference)))
     if len(table) and sites.is_empty():
         raise InputError(f"{path}: none of its sites is within {reference.path}. Give a catalogue of the same genome.")
     compared = mismatched = 0
