@@ -87,7 +87,7 @@ def write_counts(population: Candidates, samples: list[str], cells: Ints) -> pl.
     if len(population.cells) > MAX_CELLS:
         return empty
     counts = Counts(samples, list(population.callers), population.cells[COUNT_COLUMNS.names()].to_dict(as_series=False))
-    text = base64.b32encode(lzma.compress(msgspec.json.encode(counts), preset=1 | lzma.PRESET_EXTREME)).decode()
+    text = base64.b32encode(lzma.compress(msgspec.json.encode(counts), preset=3)).decode()
     pieces = max(1, min(ceil(len(text) / PIECE_LENGTH), len(cells) // COPIES))
     if (length := ceil(len(text) / pieces)) > MAX_PIECE_LENGTH:
         return empty
