@@ -171,4 +171,6 @@ def _splits(read: pysam.AlignedSegment) -> Iterator[Link]:
     span = sum(map(int, re.findall(r"(\d+)[MDN=X]", other[4])))
     far = int(other[2]) - 1 + span * ((right > left) == inverted)
     kind = INVERSION if inverted else DELETION if (far > junction) == (right > left) else DUPLICATION
+    if abs(far - junction) < MIN_SIZE_BP and not inverted:  # The two parts meet, with inserted bases between them.
+        kind, far = INSERTION, junction
     yield Link(kind, True, min(junction, far), max(junction, far))

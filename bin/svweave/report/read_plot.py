@@ -31,7 +31,9 @@ def draw_reads(panels: Sequence[Panel]) -> Figure:
     locus, height = panels[0].locus, ROW_INCHES * len(panels) + TOP_INCHES + BOTTOM_INCHES
     figure = Figure((WIDE, height), layout="none")  # type: ignore[arg-type]
     margins = {"left": 0.07, "right": 0.94, "top": 1 - TOP_INCHES / height, "bottom": BOTTOM_INCHES / height}
-    grid = figure.subplots(len(panels), len(locus.sides), squeeze=False, gridspec_kw=margins | {"hspace": 0.3})
+    grid = figure.subplots(
+        len(panels), len(locus.sides), squeeze=False, gridspec_kw=margins | {"hspace": 0.3, "wspace": 0.3}
+    )
     views = [view for panel in panels for view in panel.views]
     top_depth = 1.3 * max(np.percentile(view.all_depth or [0], 97) for view in views) or 1
     spans = [link.end - link.start for view in views for link in view.links if _fits(link, view)]
@@ -64,7 +66,7 @@ def draw_reads(panels: Sequence[Panel]) -> Figure:
 
 
 def _fits(link: Link, view: View) -> bool:
-    """A pair that reaches far outside would flatten the rest."""
+    """A pair that reaches far outside would flatten the rest, so it sets no scale and is drawn at the top."""
     return link.end - link.start <= 1.5 * (view.end - view.start)
 
 
@@ -86,10 +88,10 @@ def _draw_links(axes: Axes, view: View, top: float) -> None:
     rng = np.random.default_rng(0)
     for kind, colour in COLOURS.items():
         for split, style in ((False, PAIR), (True, SPLIT)):
-            own = [link for link in view.links if (link.kind, link.split) == (kind, split) and _fits(link, view)]
+            own = [link for link in view.links if (link.kind, link.split) == (kind, split)]
             if own:
                 starts, ends = np.array([(link.start, link.end) for link in own], float).T
-                heights = np.where(ends > starts, ends - starts, 0.75 * top)
+                heights = np.where(ends > starts, np.minimum(ends - starts, 0.95 * top), 0.75 * top)
                 heights += top * rng.uniform(-1, 1, len(own)) * np.where(ends > starts, 0.04 * split, 0.2)
                 points = np.c_[starts, ends, starts * np.nan].ravel(), np.repeat(heights, 3)
                 axes.plot(*points, color=colour, alpha=0.45 if kind == evidence.CONCORDANT else 0.85, **style)  # type: ignore[arg-type]

@@ -81,7 +81,7 @@ def assays_of(calls: Calls | None, targets: pl.DataFrame) -> pl.DataFrame:
     targets = _as_listed(targets) if calls is None else _as_fused(as_source(calls), targets)
     answers = answers_of(targets.sort("row", "selection_probability"))
     inverse = 1 / answers["selection_probability"]
-    assays = answers.select(*SITE_COLUMNS, "result", weight=inverse.fill_null(inverse.median() or 1))
+    assays = answers.select("call", *SITE_COLUMNS, "result", weight=inverse.fill_null(inverse.median() or 1))
     if not len(assays := assays.filter(pl.col("type") != "TRA")):
         raise InputError(f"{place(answers)}only translocations have results, and no model scores those. Verify others.")
     return assays.with_columns(pl.col("weight") / pl.col("weight").mean())
