@@ -76,7 +76,9 @@ def run_primers(
     return assays
 
 
-def run_estimate(sheets: Sequence[Path], source: Path | None, out: Path, known: Path | None = None) -> pl.DataFrame:
+def run_estimate(
+    sheets: Sequence[Path], source: Path | None = None, out: Path | None = None, known: Path | None = None
+) -> pl.DataFrame:
     targets = read_rounds(sheets)
     recorded = {Limits.decode(text).known for text in targets["limits"].drop_nulls().unique()} - {None}
     if known and not recorded:
@@ -84,7 +86,8 @@ def run_estimate(sheets: Sequence[Path], source: Path | None, out: Path, known: 
     if recorded and not known and Path(min(map(str, recorded))).exists():
         protect([known := Path(min(map(str, recorded)))])
     estimates = estimation.estimate(source, targets, _read_known(known, source) if source else None)
-    write_table(estimates.table.with_columns(pl.col(pl.Float64).round(6)), out)
+    if out:
+        write_table(estimates.table.with_columns(pl.col(pl.Float64).round(6)), out)
     logger.info("\n".join(estimates.notes))
     return estimates.table
 
