@@ -28,6 +28,7 @@ import pysam.bcftools
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
+from call_text import vcf
 from dialects import DIALECTS
 from svweave.callsets.run import run_normalize
 from svweave.cohort.annotation import run_annotate
@@ -72,9 +73,9 @@ def mutate_vcf(rng, data):
         return mutate_text(rng, data)
     lines = data.splitlines()
     changed = [line for line in lines if line.startswith(b"#")]
-    for line in rng.choices(lines[len(changed) :], k=rng.choice([1, 10, 300])):
+    for line in rng.choices(lines[len(changed) :], k=rng.choice([1, 10, 300, 1000])):
         cells = line.split(b"\t")
-        column = rng.choice([7, 7, *range(2, len(cells))])
+        column = rng.choice([7, 7, len(cells) - 1, *range(2, len(cells))])
         cells[column] = re.sub(rb"[\t\n]", b"", mutate_text(rng, cells[column])) or b"."
         changed.append(b"\t".join(cells))
     return b"\n".join(changed)
@@ -199,7 +200,10 @@ def target(function):
 
 @target
 def fuzz_vcf(bench):
-    return bench.vcfs, mutate_vcf, bench.normalize
+    """Also all dialects' records in one file, where each rule meets the others."""
+    lines = [line for text in bench.vcfs for line in text.splitlines() if line.count(b"\t") == 9 and line[:1] != b"#"]
+    mixed = [vcf().replace("4.2", version).encode() + b"\n".join(lines) for version in ("4.2", "4.4")]
+    return bench.vcfs + mixed * (len(bench.vcfs) // 2), mutate_vcf, bench.normalize
 
 
 @target
