@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from svweave.core.calls import TYPES, Sample, Strands
 from svweave.core.contigs import is_sex_chromosome
 from svweave.core.kernels.intervals import CONTIG_STRIDE, Ints, covered_bases
-from svweave.core.kernels.pairs import sized_window_pairs, window_pairs
+from svweave.core.kernels.pairs import MAX_NEIGHBOURS, sized_window_pairs, window_pairs
 
 DEL, DUP, INV, INS, TRA = range(len(TYPES))
 MATCH_OVERLAP = 0.5  # Reciprocal overlap of intervals, or size ratio of insertions.
@@ -53,10 +53,12 @@ def contig_offsets(names: pl.Series) -> Ints:
     return (codes.to_numpy().astype(np.int64) + 1) * CONTIG_STRIDE
 
 
-def similar_pairs(spans: Spans, min_overlap: float, max_distance_bp: int = 2**31) -> Pairs:
+def similar_pairs(
+    spans: Spans, min_overlap: float, max_distance_bp: int = 2**31, neighbours: int = MAX_NEIGHBOURS
+) -> Pairs:
     """Pairs of one type that overlap this much (0.25 at the least), and insertions with their tandem duplications."""
-    parts = [_interval_pairs(spans, kind, min_overlap, max_distance_bp) for kind in (DEL, DUP, INV)]
-    parts += [_insertion_pairs(spans), _tandem_pairs(spans)]
+    parts = [_interval_pairs(spans, kind, min_overlap, max_distance_bp, neighbours) for kind in (DEL, DUP, INV)]
+    parts += [_insertion_pairs(spans, neighbours), _tandem_pairs(spans, neighbours)]
     first, second = (np.concatenate(side) for side in zip(*parts, strict=True))
     starts, ends, sizes = ((values[first], values[second]) for values in (spans.starts, spans.ends, spans.sizes))
     shared, longer, shorter = np.minimum(*ends) - np.maximum(*starts), np.maximum(*sizes), np.minimum(*sizes)
@@ -68,28 +70,32 @@ def similar_pairs(spans: Spans, min_overlap: float, max_distance_bp: int = 2**31
     return pairs.where(overlap >= np.where(inserted, max(min_overlap, MATCH_OVERLAP), min_overlap))
 
 
-def _interval_pairs(spans: Spans, kind: int, min_overlap: float, max_distance_bp: int) -> tuple[Ints, Ints]:
+def _interval_pairs(
+    spans: Spans, kind: int, min_overlap: float, max_distance_bp: int, neighbours: int
+) -> tuple[Ints, Ints]:
     rows = np.flatnonzero(spans.types == kind)
     starts, sizes = spans.starts[rows], spans.sizes[rows]
     reaches = starts + np.minimum(np.ceil(sizes * (1 - min_overlap)).astype(np.int64), max_distance_bp)
-    first, second = sized_window_pairs(starts, reaches, sizes)
+    first, second = sized_window_pairs(starts, reaches, sizes, neighbours)
     ends = spans.ends[rows]
     near = np.flatnonzero(np.abs(ends[first] - ends[second]) <= max_distance_bp)
     return rows[first[near]], rows[second[near]]
 
 
-def _insertion_pairs(spans: Spans) -> tuple[Ints, Ints]:
+def _insertion_pairs(spans: Spans, neighbours: int) -> tuple[Ints, Ints]:
     rows = np.flatnonzero(spans.types == INS)
-    first, second = window_pairs(spans.starts[rows], spans.starts[rows] + BREAKPOINT_REACH_BP)
+    first, second = window_pairs(spans.starts[rows], spans.starts[rows] + BREAKPOINT_REACH_BP, neighbours)
     return rows[first], rows[second]
 
 
-def _tandem_pairs(spans: Spans) -> tuple[Ints, Ints]:
+def _tandem_pairs(spans: Spans, neighbours: int) -> tuple[Ints, Ints]:
     """An aligner may put the extra copy anywhere along the duplicated stretch."""
     inserted = (spans.types == INS) & (spans.sizes > 0)
     longest_match = spans.sizes[inserted].max(initial=0) / MATCH_OVERLAP
     rows = np.flatnonzero(inserted | ((spans.types == DUP) & (spans.sizes <= longest_match)))
-    first, second = sized_window_pairs(spans.starts[rows], spans.ends[rows] + BREAKPOINT_REACH_BP, spans.sizes[rows])
+    first, second = sized_window_pairs(
+        spans.starts[rows], spans.ends[rows] + BREAKPOINT_REACH_BP, spans.sizes[rows], neighbours
+    )
     mixed = spans.types[rows[first]] != spans.types[rows[second]]
     return rows[first[mixed]], rows[second[mixed]]
 

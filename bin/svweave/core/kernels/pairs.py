@@ -9,16 +9,16 @@ MAX_NEIGHBOURS = 64
 SURE_ROUNDS = 4
 
 
-def window_pairs(starts: Ints, reaches: Ints) -> tuple[Ints, Ints]:
+def window_pairs(starts: Ints, reaches: Ints, neighbours: int = MAX_NEIGHBOURS) -> tuple[Ints, Ints]:
     """Each pair, once, in which one item starts between the other's start and its reach."""
     order = np.argsort(starts, kind="stable")
     lows = np.arange(1, len(order) + 1)
     highs = np.searchsorted(starts[order], reaches[order], side="right")
-    first, second = expand_ranges(lows, np.minimum(highs, lows + MAX_NEIGHBOURS))
+    first, second = expand_ranges(lows, np.minimum(highs, lows + neighbours))
     return order[first], order[second]
 
 
-def sized_window_pairs(starts: Ints, reaches: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+def sized_window_pairs(starts: Ints, reaches: Ints, sizes: Ints, neighbours: int = MAX_NEIGHBOURS) -> tuple[Ints, Ints]:
     """The window pairs whose sizes are within a factor of 4, and some within 16.
 
     Items are binned by size and compared within their own bin and the next, so a huge item is never paired with the
@@ -29,7 +29,7 @@ def sized_window_pairs(starts: Ints, reaches: Ints, sizes: Ints) -> tuple[Ints, 
         return starts, starts
     bins = np.frexp(np.maximum(sizes, 1))[1].astype(np.int64) // 2
     shifts = np.r_[bins, bins + 1] * (int(reaches.max()) + 1)
-    first, second = window_pairs(np.tile(starts, 2) + shifts, np.tile(reaches, 2) + shifts)
+    first, second = window_pairs(np.tile(starts, 2) + shifts, np.tile(reaches, 2) + shifts, neighbours)
     once = np.flatnonzero(np.minimum(first, second) < count)
     items = np.tile(np.arange(count), 2)
     return items[first[once]], items[second[once]]
