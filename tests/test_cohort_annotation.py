@@ -124,6 +124,7 @@ def test_a_panel_gives_frequencies_from_its_genotypes_and_a_rerun_replaces_them(
         ("genes", GTF.replace("\t1", "\t91").replace("\t2", "\t92").replace("\t9", "\t99"), "another genome build"),
         ("genes", "chr1\t100\t200\tgene\n", "line 1: expected GFF3 or GTF"),
         ("genes", "", "has no gene"),
+        ("frequencies", vcf("NC_1 1000 . N <DEL> . . END=2000;AF=1", samples=()), "are none of those in"),
         ("frequencies", vcf(contigs={"1": 999}), "different genome builds"),
         ("frequencies", vcf("chr1 1000 . N <DEL> . . END=2000", samples=()), "no INFO/AF"),
     ],

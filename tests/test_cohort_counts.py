@@ -14,6 +14,8 @@ from svweave.cohort.merge import CARRIER_COLUMNS
 from svweave.cohort.reader import read_header
 from svweave.cohort.similar import similar_sites
 from svweave.core.errors import InputError
+from svweave.fusion.folder import CANDIDATE_COLUMNS
+from svweave.fusion.fused_vcf import PARTIAL_LINE
 
 SEXES = "sample,sex\nhe,M\nshe,female\nhim,male\n"
 
@@ -88,6 +90,16 @@ def test_a_rejected_candidate_or_a_near_match_is_not_reference(tmp_path):
     assert list(sites["INS_chr1_30000_300"].genotypes.values()) == ["0/1", "0/0", "./.", "0/0"]
     for name in ("TRA_chr1_7000_chr2_300", "TRA_chr1_7000_chr2_300_mate"):
         assert list(sites[name].genotypes.values()) == ["0/1", "./.", "0/0", "0/0"]
+
+
+def test_candidates_that_a_fused_vcf_leaves_out_count_too(tmp_path, caplog):
+    fused = write_sample(tmp_path / "B.vcf.gz", "B", [], meta=[PARTIAL_LINE])
+    paths = [*write_samples(tmp_path, A=[deletion(10_000, 12_000)]), fused]
+    assert merge(tmp_path, paths)[0].cells["B"] == "0/0"
+    assert "lies beside B.vcf.gz" in caplog.text
+    event = {"chrom": "chr1", "start": 10_000, "end": 12_000, "type": "DEL", "size": 2000, "probability": 0.01}
+    pl.DataFrame([event | {"accepted": False}], CANDIDATE_COLUMNS).write_parquet(tmp_path / "B.candidates.parquet")
+    assert merge(tmp_path, paths)[0].cells["B"] == "./.:.:.:0.01"
 
 
 def test_every_one_of_many_rejected_candidates_finds_its_site(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from call_text import save
 from cohort_files import GRCH38, call, clear_deletion, deletion, merge, sites_of, write_ped, write_sample, write_samples
 from commands import sv_weave
+from svweave.cohort.annotation import run_annotate
 from svweave.cohort.family_checks import check_families
 from svweave.cohort.reader import read_header
 from svweave.cohort.run import run_add_genotypes, run_cohort_join
@@ -144,6 +145,19 @@ def test_a_site_that_no_reads_can_genotype_keeps_its_cells_on_both_breakends(tmp
     reads = write_genotypes(tmp_path / "cohort.vcf.gz", "B", {1: NO_READS, 2: HET, 3: NO_READS, 4: NO_READS})
     run_add_genotypes(tmp_path / "cohort.vcf.gz", [reads], tmp_path / "out.vcf.gz")
     assert [site.genotypes["B"] for site in sites_of(tmp_path / "out.vcf.gz")] == ["0/0", "0/1", "0/0", "0/1"]
+
+
+def test_a_cohort_without_sites_goes_through_every_step(tmp_path):
+    paths = write_samples(tmp_path, GRCH38, kid=[], mum=[], dad=[])
+    merge(tmp_path, paths, ped=write_ped(tmp_path))
+    cohort, genotyped = tmp_path / "cohort.vcf.gz", tmp_path / "genotyped.vcf.gz"
+    run_add_genotypes(cohort, [write_genotypes(cohort, "kid", {})], genotyped)
+    genes = save(tmp_path / "genes.gff3", "chr1\tx\tgene\t1\t9\t.\t+\t.\tID=G\n")
+    options = {"genes": genes, "frequencies": cohort, "table": tmp_path / "table.tsv"}
+    assert run_annotate(genotyped, tmp_path / "annotated.vcf.gz", **options).is_empty()
+    assert check_families(tmp_path / "annotated.vcf.gz")["sites"].to_list() == [0]
+    merge(tmp_path, paths)
+    assert not (tmp_path / "cohort.families.tsv").exists()
 
 
 def test_genotypes_of_other_sites_are_refused(trio, tmp_path):

@@ -11,6 +11,7 @@ from svweave.cohort.reader import Header, read_cells, read_header, read_sites, r
 from svweave.cohort.samples import Parents
 from svweave.core.calls import TYPES
 from svweave.io.output import write_table
+from svweave.io.tables import has_columns
 
 FAMILIES_SUFFIX = ".families.tsv"
 # A parent and a child share an allele at every site, so one is rarely 0/0 where the other is clearly 1/1.
@@ -43,13 +44,16 @@ def families_path(vcf: Path) -> Path:
 
 def write_family_checks(vcf: Path) -> None:
     """Write `check_families` beside a VCF that has a pedigree, and say what it found."""
-    if not len(table := check_families(vcf)):
+    table, path = check_families(vcf), families_path(vcf)
+    if not len(table):
+        if path.is_file() and has_columns(path, COLUMNS.names()):  # It describes the cohort that has been replaced.
+            path.unlink()
         return
-    write_table(table, families_path(vcf))
+    write_table(table, path)
     totals = table.filter(type="all")
     logger.info(
-        f"{len(totals):,} children have {totals['denovo'].sum():,} de novo variants, and {totals['errors'].sum():,} "
-        f"Mendelian errors at {totals['sites'].sum():,} sites: see {families_path(vcf).name}."
+        f"Children: {len(totals):,}. De novo variants: {totals['denovo'].sum():,}. Mendelian errors: "
+        f"{totals['errors'].sum():,} at {totals['sites'].sum():,} sites. See {path.name}."
     )
     for problem in totals["problem"].drop_nulls():
         logger.warning(problem)

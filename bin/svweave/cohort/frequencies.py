@@ -62,7 +62,7 @@ class _Regions:
         sites = both_sides(sites)
         self.offsets = {name: (rank + 1) * CONTIG_STRIDE for rank, name in enumerate(sites["chrom"].unique().sort())}
         reach, start = 2 * pl.col("size").fill_null(0) + REACH_BP + 1, pl.col("start")
-        offset = pl.col("chrom").replace_strict(self.offsets, return_dtype=pl.Int64)
+        offset = pl.col("chrom").replace_strict(self.offsets, default=0, return_dtype=pl.Int64)
         self.starts, self.ends = sites.select(a=offset + (start - reach).clip(0), b=offset + start + reach).to_numpy().T
         self.starts, self.ends = merge_intervals(self.starts, self.ends)
 

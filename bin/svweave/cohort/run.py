@@ -62,6 +62,8 @@ def run_cohort(
 ) -> pl.DataFrame:
     """Merge single-sample files, or folders that `fuse` wrote, into a cohort VCF. Return its sites."""
     _check_outputs(out)
+    if missing not in ("reference", "unknown"):
+        raise InputError(f"missing={missing!r}: give 'reference' or 'unknown'.")
     own_part, settings = parse_part(part) if part else None, MergeSettings(min_overlap, max_distance)
     pedigree, pars = read_pedigree(ped, sheet), read_bed(par) if par else None
     groups = inputs.in_batches(inputs.list_inputs(vcfs, listing))
