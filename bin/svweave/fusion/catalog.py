@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from svweave.core.calls import Sample
-from svweave.core.matching import MATCH_OVERLAP, cross_pairs
+from svweave.core.matching import MATCH_OVERLAP, cross_pairs, fraction_covered
 from svweave.fusion.events import caller_masks, select_events, weigh_evidence
 from svweave.fusion.table import EVENT_COLUMNS, Fusion
 
@@ -17,9 +17,11 @@ CATALOG = "catalog"
 VARIANT = ("chrom", "start", "end", "type", "size", "mate_chrom", "mate_pos", "strands", "sequence", "genotype")
 MAX_PROBABILITY = 0.95  # However clear the reads are, the sample's allele may only resemble the catalogue's.
 SURE_PROBABILITY = 0.9
-MAX_COVERAGE = 0.8
+MAX_COVERAGE = 0.8  # Common variants are the easiest to be sure of, so the measured fraction is too high.
 SAME_ALLELE_OVERLAP, SAME_ALLELE_BP = 0.9, 20
-ABSENT_LOG_ODDS = -2.0
+SAME_LOCUS_BP = 300
+ABSENT_LOG_ODDS = -2.0  # For an event that is an allele genotyped as absent.
+EXPLAINED_LOG_ODDS = -2.5  # For one beside another allele that is carried, whose reads a caller probably misread.
 
 
 def without_catalog(sample: Sample) -> Sample:
@@ -40,7 +42,7 @@ def add_catalog(fusion: Fusion, sample: Sample) -> Fusion:
     alleles = calls.filter(pl.col("genotype").is_not_null(), caller=CATALOG)
     carried = alleles.filter("passed")
     matches = _matches(fusion.sites, carried)
-    fusion = _doubt_unmatched(fusion, matches, alleles.filter(pl.col("genotype").is_in(["0/0", "0"])))
+    fusion = _doubt_unmatched(fusion, matches, carried, alleles.filter(pl.col("genotype").is_in(["0/0", "0"])))
 
     first = len(fusion.sites)
     members = pl.concat(
@@ -78,7 +80,7 @@ def _events_of(carried: pl.DataFrame, matches: pl.DataFrame, sites: pl.DataFrame
     ).cast({name: EVENT_COLUMNS[name] for name in ("genotype_quality", "copy_number")})
 
 
-def _doubt_unmatched(fusion: Fusion, matches: pl.DataFrame, absent: pl.DataFrame) -> Fusion:
+def _doubt_unmatched(fusion: Fusion, matches: pl.DataFrame, carried: pl.DataFrame, absent: pl.DataFrame) -> Fusion:
     """Lower the odds of the events that match no carried allele.
 
     If the catalogue holds a fraction c of the true variants, only 1 - c of them go unmatched, but nearly every false
@@ -90,5 +92,9 @@ def _doubt_unmatched(fusion: Fusion, matches: pl.DataFrame, absent: pl.DataFrame
     events = events.with_columns(log_odds=(1 - coverage).log()).filter(~matched)
     pairs = cross_pairs(events, absent, SAME_ALLELE_OVERLAP)
     refuted = np.bincount(pairs.first[pairs.distance <= SAME_ALLELE_BP], minlength=len(events)) > 0
-    events = events.with_columns(pl.col("log_odds") + ABSENT_LOG_ODDS * pl.Series(refuted).cast(pl.Float64))
+    loci = carried.select("chrom", start=pl.col("start") - SAME_LOCUS_BP, end=pl.col("end") + SAME_LOCUS_BP)
+    explained = fraction_covered(events, loci) >= 0.5
+    events = events.with_columns(
+        pl.col("log_odds") + pl.Series(ABSENT_LOG_ODDS * refuted + EXPLAINED_LOG_ODDS * explained)
+    )
     return weigh_evidence(fusion, events, CATALOG, "CatalogContradicts")

@@ -13,6 +13,8 @@ from svweave.io.reference import Reference
 from svweave.reads.genotyping import genotype_variants
 
 MIN_PROBABILITY = 0.1  # A rejected event below this is not worth the time that its reads take.
+# Callers often get an insertion's sequence or place in a repeat wrong, and the reads then seem to contradict a real one.
+MIN_INSERTION_LOG_ODDS = -1.0
 MIN_GENOTYPE_QUALITY = 10  # Below this, the callers' genotype stands if they gave one.
 
 
@@ -46,5 +48,9 @@ def apply_read_evidence(fusion: Fusion, sample: Sample, events: pl.DataFrame, re
     )
     fusion = fusion.updated(genotyped.select("event", genotype="read_genotype", genotype_quality="gq"))
     # The callers saw the same reads, so support is already in the probability and would be counted twice.
-    fusion = weigh_evidence(fusion, events.filter(pl.col("log_odds") < 0), "reads", "ReadsContradict")
+    is_gain = pl.col("type").is_in(["INS", "DUP"]) & pl.col("depth_ratio").is_null()
+    against = events.filter(pl.col("log_odds") < 0).with_columns(
+        log_odds=pl.when(is_gain).then(pl.col("log_odds").clip(MIN_INSERTION_LOG_ODDS)).otherwise("log_odds")
+    )
+    fusion = weigh_evidence(fusion, against, "reads", "ReadsContradict")
     return follow_ploidy(fusion, sample)

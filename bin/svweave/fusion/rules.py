@@ -181,10 +181,9 @@ def _votes_needed(sample: Sample, kind: str) -> int:
 
 def _judge_translocations(fusion: Fusion, sample: Sample) -> Fusion:
     """Pass a translocation when two callers pass each of two reciprocal junctions that do not overlap. Link those."""
-    events = select_events(fusion, pl.col("type") == "TRA")
-    passed = pl.col("pass_callers") != 0
-    fusion = _decide(fusion, events, "translocation", (passed, "OneJunction"), (~passed, "FewCallers"))
-    pairs = _reciprocal_pairs(events.filter(passed))
+    events = select_events(fusion, pl.col("type") == "TRA", pl.col("pass_callers") != 0)
+    fusion = _decide(fusion, events.filter("accepted"), "translocation", (pl.lit(True), "OneJunction"))
+    pairs = _reciprocal_pairs(events, min_votes=_votes_needed(sample, "TRA"))
     junctions = pl.concat(
         pairs.select("overlap", event=side, link=pl.int_range(1, pl.len() + 1)) for side in ("first", "second")
     )
@@ -204,7 +203,7 @@ def _judge_translocations(fusion: Fusion, sample: Sample) -> Fusion:
     return fusion.updated(junctions.filter(~copied).select("event", link=pl.col("link").rank("dense")))
 
 
-def _reciprocal_pairs(events: pl.DataFrame) -> pl.DataFrame:
+def _reciprocal_pairs(events: pl.DataFrame, min_votes: int) -> pl.DataFrame:
     """Events `first` and `second` that join the opposite sides of two breakpoints, and the bases that both keep."""
     routes = events.select(pl.struct("chrom", "mate_chrom").rank("dense").cast(pl.Int64)).to_series()
     starts = (routes * CONTIG_STRIDE + events["start"]).to_numpy()
@@ -221,6 +220,7 @@ def _reciprocal_pairs(events: pl.DataFrame) -> pl.DataFrame:
         pairs.filter(
             pl.col("strands").replace_strict(RECIPROCAL_STRANDS, default=None) == pl.col("strands_2"),
             mate_shift.abs() <= MAX_JUNCTION_GAP_BP,
+            pl.max_horizontal("votes", "votes_2") >= min_votes,
         )
         .sort(-pl.min_horizontal("votes", "votes_2").cast(pl.Int64), mate_shift.abs(), "event", "event_2")
         .filter(pl.col("event").is_first_distinct() & pl.col("event_2").is_first_distinct())
