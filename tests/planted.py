@@ -98,7 +98,10 @@ def _breakends(event, info, *sample):
     return [
         _record(side, here, _breakend(order, far.chrom, there), f"SVTYPE=BND;{info}", *sample)
         for strands, pos, mate in _junctions(event)
-        for side, far, here, there, order in ((event, other, pos, mate, strands), (other, event, mate, pos, strands[::-1]))
+        for side, far, here, there, order in (
+            (event, other, pos, mate, strands),
+            (other, event, mate, pos, strands[::-1]),
+        )
     ]
 
 

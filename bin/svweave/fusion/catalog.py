@@ -89,7 +89,9 @@ def _doubt_unmatched(fusion: Fusion, matches: pl.DataFrame, carried: pl.DataFram
     events = select_events(fusion, pl.col("type") != "TRA", pl.col("rule").is_null())
     matched, sure = pl.col("event").is_in(matches["event"].implode()), pl.col("probability") >= SURE_PROBABILITY
     coverage = ((matched & sure).sum() / (sure.sum() + 1)).clip(upper_bound=MAX_COVERAGE)
-    events = events.with_columns(log_odds=(1 - coverage).log()).filter(~matched)
+    # F1 is greatest at a threshold of half that F1, which the catalogue raises to about its coverage.
+    threshold = pl.max_horizontal("threshold", coverage / 2)
+    events = events.with_columns(log_odds=(1 - coverage).log(), threshold=threshold).filter(~matched)
     pairs = cross_pairs(events, absent, SAME_ALLELE_OVERLAP)
     refuted = np.bincount(pairs.first[pairs.distance <= SAME_ALLELE_BP], minlength=len(events)) > 0
     loci = carried.select("chrom", start=pl.col("start") - SAME_LOCUS_BP, end=pl.col("end") + SAME_LOCUS_BP)

@@ -93,7 +93,7 @@ def find_changes(sample: Sample, calls: pl.DataFrame, min_size_bp: int) -> Depth
     columns = "chrom", "start", "end", "size", "type", "passed", "precise", "by_depth"
     junctions = sample.calls.select(*columns, call=pl.int_range(pl.len())).filter(
         "passed",
-        pl.col("precise") | ~pl.col("by_depth").fill_null(False),
+        ~pl.col("by_depth").fill_null(False),
         pl.col("size") >= MIN_FRAGMENT_BP,
         pl.col("type").is_in(["DEL", "DUP"]),
     )

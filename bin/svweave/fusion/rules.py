@@ -25,7 +25,7 @@ RECIPROCAL_STRANDS = {"+-": "-+", "++": "--"}
 DEFAULT_MARGIN_BP, MAX_DEPTH_MARGIN_BP = 500, 10_000
 
 IS_CNV = pl.col("type").is_in(["DEL", "DUP"])
-IS_JUNCTION = ~pl.col("by_depth").fill_null(False) | pl.col("precise")
+IS_JUNCTION = ~pl.col("by_depth").fill_null(False)
 
 
 def apply_rules(fusion: Fusion, sample: Sample, *, portable: bool) -> Fusion:
@@ -96,7 +96,7 @@ def _pass_depth_changes(fusion: Fusion, sample: Sample, found: depth.DepthChange
     matching = pl.DataFrame({"change": pairs.first, "event": events["event"][pairs.second], "overlap": pairs.overlap})
     # A fragment that the model passed with a junction of its own is a variant inside this one, and stays apart.
     fragments = found.fragments.join(fusion.members, "call")
-    calls = member_calls(fusion, sample, fragments["event"], "precise", "by_depth")
+    calls = member_calls(fusion, sample, fragments["event"], "by_depth")
     apart = calls.filter(IS_JUNCTION, fusion.sites["accepted"].gather(calls["event"]))
     fragments = fragments.join(apart, "event", "anti").select("change", "event", overlap=0.0)
     parts = pl.concat([matching, fragments])
@@ -230,12 +230,11 @@ def _reciprocal_pairs(events: pl.DataFrame, min_votes: int) -> pl.DataFrame:
 
 def _mark_imprecise(fusion: Fusion, sample: Sample) -> Fusion:
     """Give confidence intervals to each event whose breakpoints are those of an imprecise call, or of depth alone."""
-    calls = fusion.members["call"].to_numpy()
-    events = fusion.members["event"].to_numpy()
+    events, calls = fusion.members["event"].to_numpy(), fusion.members["call"].to_numpy()
     offsets = np.abs(sample.calls["start"].to_numpy()[calls] - fusion.sites["start"].to_numpy()[events])
-    source = sample.calls.select("precise", junction=IS_JUNCTION)[calls]
-    nearest = best_of_groups(events, -2 * np.maximum(offsets, EXACT_BP) + source["precise"].to_numpy())
-    nearest = nearest[~source["precise"].to_numpy()[nearest]]
+    precise = sample.calls.select(pl.col("precise") & IS_JUNCTION).to_series().to_numpy()[calls]
+    nearest = best_of_groups(events, precise - 2 * np.maximum(offsets, EXACT_BP))
+    nearest = nearest[~precise[nearest]]
     found = sample.calls.select("start_margin_bp", "end_margin_bp", "size", junction=IS_JUNCTION)[calls[nearest]]
     by_size = (pl.col("size") // 20).clip(DEFAULT_MARGIN_BP, MAX_DEPTH_MARGIN_BP)
     default = pl.when("junction").then(DEFAULT_MARGIN_BP).otherwise(by_size)
