@@ -88,7 +88,7 @@ def write_calls(path, caller, real, planted):
     text = gzip.decompress(real.read_bytes()).decode() if real else ""
     lines = (text.replace("nator", "pytor") if caller == "cnvpytor" else text).splitlines()
     header = [line for line in lines if line.startswith("##")] or ["##fileformat=VCFv4.2"]
-    records = [(line + "\tGT\t./1").split("\t")[:10] for line in lines if not line.startswith("#")]
+    records = [(line + "\tGT\t./1").split("\t")[:10] for line in lines if not line.startswith(("#", "HLA"))]
     if caller in DEPTH_WRITERS:
         changes = [item for item in planted if item.pieces]
         records = [cells for cells in records if not any(overlaps(cells, item.event) for item in changes)]

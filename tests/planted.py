@@ -155,6 +155,12 @@ def tiddit(event):
 
 DEPTH_WRITERS = {"cnvnator": cnvnator, "cnvpytor": cnvpytor, "erds": erds, "dragen_cnv": dragen_cnv}
 JUNCTION_WRITERS = {
-    **{"manta": manta, "dragen": manta, "lumpy": lumpy, "smoove": lumpy},
-    **{"gridss": gridss, "delly": delly, "dysgu": dysgu, "tiddit": tiddit},
+    "manta": manta,
+    "dragen": manta,
+    "lumpy": lumpy,
+    "smoove": lumpy,
+    "gridss": gridss,
+    "delly": delly,
+    "dysgu": dysgu,
+    "tiddit": tiddit,
 }

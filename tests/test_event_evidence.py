@@ -2,8 +2,8 @@
 
 import polars as pl
 import pytest
-from call_text import load_callers, symbolic, vcf
 
+from call_text import load_callers, symbolic, vcf
 from svweave.fusion.events import describe, select_events
 from svweave.fusion.read_evidence import apply_read_evidence
 from svweave.fusion.steps import fuse_with

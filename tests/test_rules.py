@@ -5,9 +5,9 @@ from functools import cache
 
 import polars as pl
 import pytest
+
 from call_text import load_callers, symbolic, vcf
 from planted import DEPTH_WRITERS, JUNCTION_WRITERS, Event, cnvnator, fragments
-
 from svweave.fusion import models
 from svweave.fusion.evidence import discovery
 from svweave.fusion.model_file import read_model

@@ -13,7 +13,7 @@ from svweave.io.reference import Reference
 from svweave.reads.genotyping import genotype_variants
 
 MIN_PROBABILITY = 0.1  # A rejected event below this is not worth the time that its reads take.
-# Callers often get an insertion's sequence or place in a repeat wrong, and the reads then seem to contradict a real one.
+# Callers often get an insertion's sequence or place in a repeat wrong, so reads seem to contradict a real one.
 MIN_INSERTION_LOG_ODDS = -1.0
 MIN_GENOTYPE_QUALITY = 10  # Below this, the callers' genotype stands if they gave one.
 
