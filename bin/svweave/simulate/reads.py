@@ -66,16 +66,16 @@ def write_reads(
 def haplotype(population: Population, chrom: str, present: np.ndarray) -> list[Segment]:
     reference, segments, done = population.reference[chrom], [], 0
     for variant, is_present in zip(population.variants, present, strict=True):
-        if is_present and variant.chrom == chrom:
-            span = Segment(reference[variant.start : variant.end], variant.start)
-            allele = {
-                "DEL": [],
-                "DUP": [span, span],
-                "INV": [Segment(reverse_complement(span.bases), span.start, inverted=True)],
-                "INS": [Segment(variant.sequence.encode(), None)],
-            }
-            segments += [Segment(reference[done : variant.start], done), *allele[variant.type]]
-            done = variant.end
+        if not is_present or variant.chrom != chrom:
+            continue
+        # A tandem duplication has one junction, from the end of its first copy back to the start.
+        stop, resume = (variant.end, variant.start) if variant.type == "DUP" else (variant.start, variant.end)
+        segments.append(Segment(reference[done:stop], done))
+        if variant.type == "INV":
+            segments.append(Segment(reverse_complement(reference[stop:resume]), stop, inverted=True))
+        elif variant.type == "INS":
+            segments.append(Segment(variant.sequence.encode(), None))
+        done = resume
     return [*segments, Segment(reference[done:], done)]
 
 
