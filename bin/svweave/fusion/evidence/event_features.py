@@ -197,6 +197,12 @@ def _silent_callers(table: EventFeatures) -> np.ndarray:
     return sensitivity.sum(axis=0)[classes] - table.of_class(sensitivity) - supporting
 
 
+def _junction_overlap(table: EventFeatures) -> np.ndarray:
+    """The least overlap of an inversion's two junctions in the call or its supporters. An inverted copy has much."""
+    gaps = -table.calls.sample.calls["junction_overlap_bp"].fill_null(int(-MISSING)).to_numpy()[table.calls.rows]
+    return -np.maximum(gaps[table.chosen], table.highest(table.support, gaps[table.support.second], MISSING))
+
+
 def _size_gap(table: EventFeatures) -> np.ndarray:
     """How much larger the supporters' calls are, as a fraction of the call's size."""
     return table.total(table.gaps(table.spans.sizes)) / np.maximum(table.spans.sizes[table.chosen] * table.total(), 1)
@@ -233,6 +239,7 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "other_calls": _other_calls,
     "adapted_score": _adapted_score,
     "credible_near_score": lambda table: _region_score(table, 30_000, table.credible),
+    "junction_overlap": _junction_overlap,
     "silent_callers": _silent_callers,
     "class_confirmed": lambda table: table.of_class(table.agreement.fraction_confirmed()),
     "class_found": lambda table: table.of_class(table.agreement.fraction_found()),

@@ -40,7 +40,7 @@ SAME_COHORT_FEATURES = {
 }
 # For any sample: the callers' agreement in it says what a lack of support means.
 PORTABLE_FEATURES = {
-    **dict.fromkeys(("other_calls", "credible_near_score", "class_lead"), 0),
+    **dict.fromkeys(("other_calls", "junction_overlap", "credible_near_score", "class_lead"), 0),
     **dict.fromkeys(
         (
             "adapted_score",

@@ -54,7 +54,7 @@ PORTABLE_MAX_SIZE_BP = 30_000
 # A duplication tells users more than an insertion, but one that fits inside a read is an insertion to most tools.
 PORTABLE_TANDEM_BP = 100
 # Rules judge larger events under a portable model, so it does not learn from them.
-PORTABLE_MAX_TRAINED_BP = 100_000
+PORTABLE_MAX_TRAINED_BP = 1_000_000
 
 
 def fit(

@@ -1,0 +1,84 @@
+"""The shipped model adapts to the sample in hand, with no truth."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from call_text import insertion, load_callers, symbolic, vcf
+from svweave.fusion import models
+from svweave.fusion.evidence.features import CallFeatures, SampleFeatures
+from svweave.fusion.model_file import read_model
+
+STARTS = np.arange(1, 401) * 100_000
+SIZES = np.random.default_rng(0).integers(300, 3000, len(STARTS))
+READS = np.random.default_rng(1).integers(6, 20, len(STARTS))
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return read_model(None)
+
+
+def deletions(shift=0, depth=1, count=None):
+    rows = list(zip(STARTS + shift, SIZES, (READS * depth).astype(int), strict=True))[:count]
+    return [symbolic("DEL", start, start + size, info=f"PRECISE;PE={n};SR={n};MAPQ=60") for start, size, n in rows]
+
+
+def sample_of(tmp_path, **records):
+    return load_callers(tmp_path, fields="all", **{name: vcf(*lines) for name, lines in records.items()}).sample
+
+
+def probabilities(events, shift):
+    return events.filter(pl.col("start") % 100_000 == shift)["probability"].to_numpy()
+
+
+def test_a_caller_of_random_calls_is_not_believed_and_does_not_harm_the_others(tmp_path, shipped):
+    real = {"a": deletions() + deletions(50_000, count=20), "b": deletions(), "c": deletions()}
+    before = models.fuse(sample_of(tmp_path, **real), shipped).events
+    after = models.fuse(sample_of(tmp_path, **real, d=deletions(5000)), shipped).events
+    assert after.filter("accepted")["start"].to_list() == before.filter("accepted")["start"].to_list()
+    assert probabilities(after, 50_000) == pytest.approx(probabilities(before, 50_000), abs=0.01)
+
+
+def test_the_more_unconfirmed_calls_a_caller_makes_the_less_each_is_believed(tmp_path, shipped):
+    def lone(records):
+        sample = sample_of(tmp_path, a=deletions() + records, b=deletions(), c=deletions())
+        return models.fuse(sample, shipped).events.filter(pl.col("callers").list.len() == 1)
+
+    few = lone(deletions(10_000, count=20))
+    many = lone([record for shift in range(10_000, 90_000, 20_000) for record in deletions(shift)])
+    assert many["probability"].mean() < few["probability"].mean() / 2
+    assert not many["accepted"].any()
+
+
+def test_insertions_that_only_one_good_caller_can_see_pass(tmp_path, shipped):
+    insertions = [insertion(start + 50_000, 200) for start in STARTS]
+    events = models.fuse(sample_of(tmp_path, a=deletions() + insertions, b=deletions()), shipped).events
+    assert events.filter(type="INS")["accepted"].all()
+
+
+def test_read_counts_are_judged_against_the_samples_own(tmp_path):
+    def relative(depth):
+        sample = sample_of(tmp_path, a=deletions(depth=depth), b=deletions())
+        return CallFeatures(SampleFeatures.of(sample, [2**31] * 4), "a")["relative/reads"]
+
+    assert relative(3) == pytest.approx(relative(1), rel=0.03)
+
+
+def test_a_missing_field_is_named(tmp_path, shipped):
+    missing = models.missing_fields(sample_of(tmp_path, delly=deletions(), unknown=deletions()), shipped)
+    assert list(missing) == ["delly"]
+    assert "FORMAT/GL" in missing["delly"]
+    assert "INFO/MAPQ" not in missing["delly"]
+
+
+def test_odd_call_counts_or_low_depth_are_reported(tmp_path, shipped):
+    def sentence(**records):
+        lumpy = [record.replace("PRECISE", "CIPOS=-5,5;CIPOS95=-2,2") for record in deletions()]
+        return models.unlike_training(sample_of(tmp_path, lumpy=lumpy, **records), shipped)
+
+    assert sentence(delly=deletions()) is None
+    assert "delly calls" in sentence(
+        delly=[record for shift in range(0, 50_000, 10_000) for record in deletions(shift)]
+    )
+    assert "reads or fewer" in sentence(delly=deletions(depth=0.1))
