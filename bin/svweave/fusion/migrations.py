@@ -38,6 +38,7 @@ def _name_features(model: Any, version: int) -> Any:
         part["exact"] = _scorer({"forest": part["exact"]}, event)
         part["calibration"]["threshold"] = part["calibration"]["cutoff"]
     model["tandem_bp"] = 5000 if model["tandem_as_insertion"] else 0
+    model["min_hope"] = -3.5
     if sites := model.get("known_sites"):
         sites["trees"] = sites["forest"] | {"features": SITE.split()}
     return model

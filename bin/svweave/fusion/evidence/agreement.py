@@ -8,11 +8,11 @@ class. It is not when its caller makes far more such calls than the sample's con
 import numpy as np
 
 from svweave.core.calls import SIZED_TYPES
-from svweave.fusion.evidence.features import SampleFeatures
+from svweave.fusion.evidence.features import CROWD_BP, SampleFeatures
 
 SIZE_CLASSES_BP = (100, 250, 1000, 10_000)
 PRIOR_CALLS = 3  # Added to counts, so that a handful of calls says little.
-PRIOR_AGREEMENT = 0.7
+PRIOR_FOUND, PRIOR_NEARBY = 0.7, 0.1
 # A caller with less than this fraction of the best caller's agreement has no say on the others' calls.
 MIN_RELATIVE_AGREEMENT = 0.2
 
@@ -25,10 +25,10 @@ class Agreement:
         self.classes = calls.spans.types * bins + np.searchsorted(SIZE_CLASSES_BP, calls.spans.sizes)
         shape = (2, len(calls.sample.callers), len(SIZED_TYPES) * bins)
         self.cells = np.ravel_multi_index((calls.passed, calls.callers, self.classes), shape)
-        # These two are split by FILTER first, so that a caller's rejected calls do not discredit its PASS calls.
-        self.with_support, self.without_support = (
+        # These three are split by FILTER first, so that a caller's rejected calls do not discredit its PASS calls.
+        self.with_support, self.without_support, self.nearby = (
             np.bincount(self.cells, probabilities * rows, np.prod(shape)).reshape(shape)
-            for rows in (calls.confirmed, ~calls.confirmed)
+            for rows in (calls.confirmed, ~calls.confirmed, ~calls.confirmed & _near_other_callers(calls))
         )
         self.confirmed = self.with_support.sum(axis=0)
         self.made = self.confirmed + self.without_support.sum(axis=0)
@@ -45,6 +45,10 @@ class Agreement:
         """The confirmed calls as a fraction of the caller's calls or of the others', whichever are fewer."""
         return _fraction(self.confirmed, np.minimum(self.made, self.others))
 
+    def fraction_nearby(self) -> np.ndarray:
+        """Of the unconfirmed calls, those near another caller's. True ones share repeats, and random ones do not."""
+        return _fraction(self.nearby, self.without_support, PRIOR_NEARBY)
+
     def excess(self) -> np.ndarray:
         """Unconfirmed calls for each of the caller's confirmed calls of any class."""
         return self.without_support / (self.confirmed.sum(axis=1, keepdims=True) + 10 * PRIOR_CALLS)
@@ -58,11 +62,19 @@ class Agreement:
         return self.credible[:, None] * (self.confirmed + PRIOR_CALLS / 2) / (self.confirmed.max(axis=0) + PRIOR_CALLS)
 
 
+def _near_other_callers(calls: SampleFeatures) -> np.ndarray:
+    """Whether the call before or after is close, and from another caller."""
+    order, near = calls.by_position, np.zeros(len(calls.rows), bool)
+    close = (np.diff(calls.spans.starts[order]) < CROWD_BP) & (np.diff(calls.callers[order]) != 0)
+    near[order[1:][close]] = near[order[:-1][close]] = True
+    return near
+
+
 def _best_of_others(counts: np.ndarray) -> np.ndarray:
     """For each caller and class, the highest count among the other callers."""
     second, first = np.sort(np.vstack([counts, np.zeros(counts.shape[1])]), axis=0)[-2:]
     return np.where(counts == first, second, first)
 
 
-def _fraction(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    return np.minimum((part + PRIOR_CALLS * PRIOR_AGREEMENT) / (whole + PRIOR_CALLS), 1)
+def _fraction(part: np.ndarray, whole: np.ndarray, prior: float = PRIOR_FOUND) -> np.ndarray:
+    return np.minimum((part + PRIOR_CALLS * prior) / (whole + PRIOR_CALLS), 1)

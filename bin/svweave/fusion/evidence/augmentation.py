@@ -14,7 +14,7 @@ from svweave.fusion.evidence.labels import Labels
 STRETCH_BP = 3_000_000  # Longer than any feature reaches.
 SHIFTS_BP = (20_000, 500_000)  # How far a false call lies from the call that it copies.
 # How often a copy has a caller that makes only false calls, and one that adds many to its own.
-RANDOM_CALLER_RATE, FLOOD_RATE = 0.1, 0.4
+RANDOM_CALLER_RATE, FLOOD_RATE = 0.1, 0.35
 REJECTED_RATE = 0.25  # How often those false calls fail the caller's own FILTER.
 
 

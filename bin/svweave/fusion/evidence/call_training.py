@@ -35,9 +35,9 @@ OPTIONAL_FEATURES = (
     "mapping_quality",
     "uncertainty_bp",
 )
-GENERIC_FEATURES = (*BASIC_FEATURES, *OPTIONAL_FEATURES, "qual_rank", "agreement")
+GENERIC_FEATURES = (*BASIC_FEATURES, *OPTIONAL_FEATURES, "qual_rank", "agreement_or_prior")
 GENERIC_CONSTRAINTS = dict.fromkeys(
-    ("passed", "precise", "mapping_quality", "relative/reads", "qual_rank", "agreement"), 1
+    ("passed", "precise", "mapping_quality", "relative/reads", "qual_rank", "agreement_or_prior"), 1
 )
 GENERIC_CONSTRAINTS |= {"crowd": -1, "uncertainty_bp": -1}
 

@@ -40,7 +40,7 @@ def recognised_callers(sample: Sample, model: EvidenceModel) -> dict[str, Caller
 def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
     calls = SampleFeatures.of(sample, model.max_sizes_bp)
     scored = score_calls(calls, model)
-    candidates = find_candidates(scored)
+    candidates = find_candidates(scored, model.min_hope)
     scores = rescore(candidates, {kind: part.real for kind, part in model.types.items()}, scored.scores)
     leaders = group_events(calls, scores)
     heads, events = np.unique(leaders, return_inverse=True)

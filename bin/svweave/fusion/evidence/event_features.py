@@ -28,6 +28,7 @@ from svweave.fusion.evidence.features import (
 
 NO_SCORE = -20.0
 DUPLICATION_REACH_BP = 2000
+USUAL_FOUND_LOG_ODDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,9 @@ class EventFeatures(dict[str, Floats]):
         return Agreement(self.calls, self.scored.probabilities)
 
     @cached_property
-    def credible(self) -> np.ndarray:
-        return self.agreement.credible[self.calls.callers]
+    def credible(self) -> Ints:
+        """The calls of credible callers, by position."""
+        return self.calls.by_position[self.agreement.credible[self.calls.callers[self.calls.by_position]]]
 
     def of_class(self, values: np.ndarray) -> np.ndarray:
         """For each chosen call, the value for its caller and class, and for its FILTER if `values` are split by it."""
@@ -145,28 +147,26 @@ def _mean_distance(table: EventFeatures) -> np.ndarray:
     return np.where(table["supporters"] > 0, table.total(table.support.distance) / table["supporters"].clip(1), -1)
 
 
-def _region_score(table: EventFeatures, reach_bp: int, among: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """The mean probability of the calls nearby. Where most are poor, as near centromeres, fewer good ones are true.
+def _region_score(table: EventFeatures, order: Ints, reach_bp: int) -> np.ndarray:
+    """The mean probability of the nearby calls in `order`. Where most are poor, fewer good ones are true.
 
     Their number is no feature: it tells the samples apart, and so teaches whose truth is less complete.
     """
-    starts = table.spans.starts[among]
-    order = np.argsort(starts, kind="stable")
-    sums = np.r_[0, np.cumsum(table.scored.probabilities[among][order])]
-    low, high = windows(starts[order], table.breakpoints[0], reach_bp)
+    sums = np.r_[0, np.cumsum(table.scored.probabilities[order])]
+    low, high = windows(table.spans.starts[order], table.breakpoints[0], reach_bp)
     return (sums[high] - sums[low]) / (high - low).clip(1)
 
 
 def _other_calls(table: EventFeatures) -> np.ndarray:
     """Calls of other variants that start near the call, for each credible caller."""
-    low, high = windows(np.sort(table.spans.starts[table.credible]), table.breakpoints[0], CROWD_BP)
+    low, high = windows(table.spans.starts[table.credible], table.breakpoints[0], CROWD_BP)
     return (high - low - 1 - table["supporters"]).clip(0) / table.agreement.credible.sum()
 
 
 def _adapted_score(table: EventFeatures) -> np.ndarray:
-    """The score, lowered for an unconfirmed call if the silent callers should have confirmed more of its class."""
-    confirmed = table["class_confirmed"].clip(1e-3, 0.999)
-    doubt = np.minimum(np.log(confirmed / (1 - confirmed)) - table["silent_callers"], 0)
+    """The score, lowered for an unconfirmed call if fewer of its class are confirmed than the other callers could."""
+    found = table["class_found"].clip(1e-3, 0.999)
+    doubt = np.minimum(np.log(found / (1 - found)) - USUAL_FOUND_LOG_ODDS, 0)
     return table["score"] + np.where(table["supporters"] > 0, 0, doubt)
 
 
@@ -229,8 +229,8 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "crowd": lambda table: crowd(table.spans.starts, table.spans.ends, *table.breakpoints) / table.caller_count,
     "depth_agrees": lambda table: _depth_cover(table, agreeing=True),
     "depth_disagrees": lambda table: _depth_cover(table, agreeing=False),
-    "near_score": lambda table: _region_score(table, 30_000),
-    "far_score": lambda table: _region_score(table, 1_000_000),
+    "near_score": lambda table: _region_score(table, table.calls.by_position, 30_000),
+    "far_score": lambda table: _region_score(table, table.calls.by_position, 1_000_000),
     "duplications": _duplications,
     "same_starts": lambda table: table.total(np.abs(table.gaps(table.spans.starts)) <= EXACT_BP),
     "same_ends": lambda table: table.total(np.abs(table.gaps(table.spans.ends)) <= EXACT_BP),
@@ -238,11 +238,12 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "support": lambda table: table.total(table.scored.probabilities[table.support.second]),
     "other_calls": _other_calls,
     "adapted_score": _adapted_score,
-    "credible_near_score": lambda table: _region_score(table, 30_000, table.credible),
+    "credible_near_score": lambda table: _region_score(table, table.credible, 30_000),
     "junction_overlap": _junction_overlap,
     "silent_callers": _silent_callers,
     "class_confirmed": lambda table: table.of_class(table.agreement.fraction_confirmed()),
     "class_found": lambda table: table.of_class(table.agreement.fraction_found()),
+    "class_nearby": lambda table: table.of_class(table.agreement.fraction_nearby()),
     "class_excess": lambda table: table.of_class(table.agreement.excess()),
     "class_lead": lambda table: table.of_class(table.agreement.lead()),
     "caller_agreement": lambda table: table.agreement.of_callers[table.calls.callers[table.chosen]],

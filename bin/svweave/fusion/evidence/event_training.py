@@ -18,6 +18,7 @@ from svweave.fusion.evidence.size_memory import remember_sizes
 REAL = Capacity(trees=128, leaves=32, learning_rate=0.12)
 PORTABLE_REAL = Capacity(trees=64, leaves=32, learning_rate=0.2, bins=127)
 EXACT = Capacity(trees=48, leaves=16, learning_rate=0.3, bins=63)
+MIN_HOPE = {False: -3.5, True: -2.5}  # By whether the model is portable. See `find_candidates`.
 MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
@@ -50,6 +51,7 @@ PORTABLE_FEATURES = {
             "same_ends",
             "class_confirmed",
             "class_found",
+            "class_nearby",
             "caller_agreement",
         ),
         1,
@@ -97,7 +99,9 @@ def score_held_out(
             for name, part in parts.items()
         ]
         known = {name: part for name, part in parts.items() if name not in disguised}
-        return ScoredSample(item, find_candidates(ScoredCalls(item.calls, np.concatenate(scores), known)), augmented)
+        return ScoredSample(
+            item, find_candidates(ScoredCalls(item.calls, np.concatenate(scores), known), MIN_HOPE[portable]), augmented
+        )
 
     copies, calls = (
         (PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS) if portable else (AUGMENTED_SAMPLES, AUGMENTED_CALLS)

@@ -30,6 +30,7 @@ MIN_CALLS_TO_RANK = 50
 RELATIVE = "relative/"  # Before a feature's name: divided by the caller's typical read support in the sample.
 USUAL_READS = 20.0  # For a caller that was not trained on.
 PRIOR_CALLS = 10  # The weight of the usual read support against the sample's own.
+PRIOR_AGREEMENT = 0.6
 DEPTH_ONLY = ({"depth_ratio"}, {"copy_number"}, {"depth_ratio", "copy_number"})
 FIELD_NAME = re.compile(r"(INFO|FORMAT)/[^/]*/[0-9]|(FLAG|FILTER)/.*|FT", re.DOTALL)
 
@@ -93,6 +94,10 @@ class SampleFeatures:
         return np.bincount(pairs.first[pairs.overlap >= MATCH_OVERLAP], minlength=len(self.rows)) > 0
 
     @cached_property
+    def by_position(self) -> Ints:
+        return np.argsort(self.spans.starts, kind="stable")
+
+    @cached_property
     def agreement(self) -> Floats:
         return self.confirmed_fraction(np.ones(len(self.rows)), [10_000]).round(1)
 
@@ -104,7 +109,7 @@ class SampleFeatures:
         size_class = np.searchsorted(size_classes_bp, self.spans.sizes)
         kinds = self.callers * len(SIZED_TYPES) + self.spans.types
         kinds = (kinds * (len(size_classes_bp) + 1) + size_class) * 2 + self.passed
-        prior = 0.6 if len(self.sample.callers) > 1 else 0
+        prior = PRIOR_AGREEMENT if len(self.sample.callers) > 1 else 0
         fractions = (np.bincount(kinds, self.confirmed) + 3 * prior) / (np.bincount(kinds, weights) + 3)
         return fractions.clip(max=1).round(2).astype(np.float32)[kinds]
 
@@ -197,6 +202,9 @@ CALL_FEATURES: dict[str, Callable[[CallFeatures], ArrayLike]] = {
     "mapping_quality": lambda own: own.field("mapping_quality"),
     "uncertainty_bp": lambda own: own.field("uncertainty_bp"),
     "agreement": lambda own: own.calls.agreement[own.block],
+    "agreement_or_prior": lambda own: np.maximum(
+        own["agreement"], PRIOR_AGREEMENT * (len(own.calls.sample.callers) == 1)
+    ),
 }
 
 

@@ -129,6 +129,7 @@ class EvidenceModel:
     types: dict[str, TypeModel]  # A type that the truth lacked is absent, and its calls are unscored.
     max_sizes_bp: list[int]  # For each of SIZED_TYPES. A larger call is scored as if it had this size.
     tandem_bp: int  # Duplications of up to this size are written as insertions, as the truth had them.
+    min_hope: float  # Calls with less keep the score of the first stage.
     portable: bool
     seed: int
     profile: Profile

@@ -14,19 +14,17 @@ from svweave.fusion.evidence.event_features import EventFeatures, ScoredCalls
 from svweave.fusion.evidence.features import SampleFeatures
 from svweave.fusion.evidence.model import Scorer
 
-# A call skips the second stage when the best score around it, plus one for each overlapping call, is below this.
-HOPELESS_LOG_ODDS = -3.5
 SAME_EVENT_OVERLAP = 0.4
 CONTESTED_LOG_ODDS = -2.5  # Below this, an event simply takes the breakpoints of its best call.
 EXACT_WORTH = 2.0  # What having the true breakpoints adds to a true call's worth of 1.
 
 
-def find_candidates(scored: ScoredCalls) -> EventFeatures:
-    """The calls that go through the second stage."""
+def find_candidates(scored: ScoredCalls, min_hope: float) -> EventFeatures:
+    """The calls that go through the second stage. Hope is the best score around one, plus 1 for each overlap."""
     pairs, hope = scored.calls.pairs_across_callers, scored.scores.copy()
     np.maximum.at(hope, pairs.first, scored.scores[pairs.second])
     hope += np.bincount(pairs.first, minlength=len(hope))
-    return EventFeatures(scored, np.flatnonzero(hope >= HOPELESS_LOG_ODDS))
+    return EventFeatures(scored, np.flatnonzero(hope >= min_hope))
 
 
 def rescore(

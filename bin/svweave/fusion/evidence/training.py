@@ -25,6 +25,7 @@ from svweave.fusion.evidence.call_training import (
     usual_reads,
 )
 from svweave.fusion.evidence.event_training import (
+    MIN_HOPE,
     MIN_TRUE_CALLS,
     ScoredSample,
     choose_features,
@@ -101,7 +102,9 @@ def fit(
     }
     parts = [CallerModel(name, folded.whole, reads[name]) for name, folded in own.items()]
     profile = measure_profile(training)
-    model = EvidenceModel(parts, generic.result()[0], types, max_sizes_bp, tandem_bp, portable, seed, profile)
+    model = EvidenceModel(
+        parts, generic.result()[0], types, max_sizes_bp, tandem_bp, MIN_HOPE[portable], portable, seed, profile
+    )
     if not keep_sites:
         return model
     whole = [table for item, table in zip(judged, events, strict=True) if not item.augmented]
