@@ -53,10 +53,6 @@ class Agreement:
         """Unconfirmed calls for each of the caller's confirmed calls of any class."""
         return self.without_support / (self.confirmed.sum(axis=1, keepdims=True) + 10 * PRIOR_CALLS)
 
-    def lead(self) -> np.ndarray:
-        """The caller's calls for each call of the other that has most."""
-        return (self.made + PRIOR_CALLS) / (self.others + PRIOR_CALLS)
-
     def sensitivity(self) -> np.ndarray:
         """The caller's confirmed calls, as a fraction of the best caller's."""
         return self.credible[:, None] * (self.confirmed + PRIOR_CALLS / 2) / (self.confirmed.max(axis=0) + PRIOR_CALLS)
@@ -72,8 +68,8 @@ def _near_other_callers(calls: SampleFeatures) -> np.ndarray:
 
 def _best_of_others(counts: np.ndarray) -> np.ndarray:
     """For each caller and class, the highest count among the other callers."""
-    second, first = np.sort(np.vstack([counts, np.zeros(counts.shape[1])]), axis=0)[-2:]
-    return np.where(counts == first, second, first)
+    ranked = np.sort(np.vstack([counts, np.zeros(counts.shape[1])]), axis=0)
+    return np.where(counts == ranked[-1], ranked[-2], ranked[-1])
 
 
 def _fraction(part: np.ndarray, whole: np.ndarray, prior: float = PRIOR_FOUND) -> np.ndarray:

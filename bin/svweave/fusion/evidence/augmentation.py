@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from svweave.core.kernels.intervals import Ints
-from svweave.fusion.evidence.boosting import take
 from svweave.fusion.evidence.call_training import TrainingSample
 from svweave.fusion.evidence.features import SampleFeatures
 from svweave.fusion.evidence.labels import Labels
@@ -39,7 +38,7 @@ def augment(item: TrainingSample, call_count: float, noisy: bool, random: np.ran
 
 def _flood(item: TrainingSample, own: Ints, random: np.random.Generator) -> Ints:
     """Calls to copy: any of a caller's, or up to ten times those of one type and range of sizes."""
-    if random.random() < 0.4:
+    if random.random() < 0.5:
         return random.choice(own, int(len(own) * random.uniform(0.5, 2)))
     spans, example = item.calls.spans, random.choice(own)
     ratios = np.abs(np.log((spans.sizes[own] + 1) / (spans.sizes[example] + 1)))
@@ -63,6 +62,6 @@ def _select(
     names = {sample.callers[index]: rows[calls.callers[rows] == index] for index in running}
     fields = {name: sample.fields[name][own - calls.block(name).start] for name, own in names.items()}
     features = SampleFeatures.of(replace(sample, callers=tuple(names), calls=table, fields=fields), calls.max_sizes_bp)
-    labels = take(vars(item.labels), rows)
-    labels = Labels(labels["assessed"], labels["real"] & (shifts == 0), labels["exact"] & (shifts == 0))
+    assessed, real, exact = item.labels.assessed[rows], item.labels.real[rows], item.labels.exact[rows]
+    labels = Labels(assessed, real & (shifts == 0), exact & (shifts == 0))
     return TrainingSample(features, labels, item.call_folds[rows], item.event_folds[rows])

@@ -33,8 +33,12 @@ def train_trees(
     seed: int,
     constraints: Mapping[str, int] | None = None,
     weights: np.ndarray | None = None,
+    offsets: np.ndarray | None = None,
 ) -> BoostedTrees:
-    """Trees that sum to log-odds. A constraint of 1 or -1 makes those only rise, or only fall, with that feature."""
+    """Trees that sum to log-odds. A constraint of 1 or -1 makes those only rise, or only fall, with that feature.
+
+    With `offsets`, the trees learn what to add to them.
+    """
     names, count = list(columns), len(labels)
     positives = int(labels.sum())
     if min(positives, count - positives) < 2:
@@ -60,7 +64,11 @@ def train_trees(
         "verbosity": -1,
     }
     data = lightgbm.Dataset(
-        np.array(list(columns.values()), np.float32).T, labels.astype(np.float32), weight=weights, params=settings
+        np.array(list(columns.values()), np.float32).T,
+        labels.astype(np.float32),
+        weight=weights,
+        init_score=offsets,
+        params=settings,
     )
     booster = lightgbm.train(settings, data, capacity.trees)
     return from_lightgbm(names, [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])

@@ -37,7 +37,7 @@ OPTIONAL_FEATURES = (
 )
 GENERIC_FEATURES = (*BASIC_FEATURES, *OPTIONAL_FEATURES, "qual_rank", "agreement_or_prior")
 GENERIC_CONSTRAINTS = dict.fromkeys(
-    ("passed", "precise", "mapping_quality", "relative/reads", "qual_rank", "agreement_or_prior"), 1
+    ("passed", "precise", "mapping_quality", "relative/reads", "relative/splits", "qual_rank", "agreement_or_prior"), 1
 )
 GENERIC_CONSTRAINTS |= {"crowd": -1, "uncertainty_bp": -1}
 
@@ -147,17 +147,19 @@ def train_generic(
     random, parts = np.random.default_rng(seed), []
     for index, caller in enumerate(callers):
         own = [item for item in samples if caller in item.calls.sample.callers]
-        columns, real, _ = _assessed_calls(caller, own, GENERIC_FEATURES)
+        columns, real, _ = _assessed_calls(caller, own, [*GENERIC_FEATURES, "few_reads"])
         kept = random.permutation(len(real))[:MAX_GENERIC_CALLS]
         parts.append(take(columns | {"real": real, "caller": np.full(len(real), index)}, kept))
     columns = concatenate(parts)
-    real, owners = columns.pop("real"), columns.pop("caller")
+    real, owners, offsets = map(columns.pop, ("real", "caller", "few_reads"))
     # Hiding fields at random keeps the trees from knowing a caller by which fields it has.
     _hide_keys(columns, [*OPTIONAL_FEATURES, "genotype"], 0.25, random)
-    whole, *others = (
-        Scorer(train_trees(take(columns, owners != index), real[owners != index], GENERIC, seed, GENERIC_CONSTRAINTS))
-        for index in range(-1, len(callers))
-    )
+
+    def train(kept: np.ndarray) -> Scorer:
+        trees = train_trees(take(columns, kept), real[kept], GENERIC, seed, GENERIC_CONSTRAINTS, offsets=offsets[kept])
+        return Scorer(trees, offset="few_reads")
+
+    whole, *others = (train(owners != index) for index in range(-1, len(callers)))
     return whole, dict(zip(callers, others, strict=True))
 
 

@@ -28,7 +28,8 @@ from svweave.fusion.evidence.features import (
 
 NO_SCORE = -20.0
 DUPLICATION_REACH_BP = 2000
-USUAL_FOUND_LOG_ODDS = 2.0
+# An unconfirmed call is doubted when the log-odds of `class_found` are below this, by this much for each unit.
+USUAL_FOUND_LOG_ODDS, DOUBT_SLOPE = 1.2, 1.5
 
 
 @dataclass(frozen=True)
@@ -163,11 +164,12 @@ def _other_calls(table: EventFeatures) -> np.ndarray:
     return (high - low - 1 - table["supporters"]).clip(0) / table.agreement.credible.sum()
 
 
-def _adapted_score(table: EventFeatures) -> np.ndarray:
-    """The score, lowered for an unconfirmed call if fewer of its class are confirmed than the other callers could."""
-    found = table["class_found"].clip(1e-3, 0.999)
-    doubt = np.minimum(np.log(found / (1 - found)) - USUAL_FOUND_LOG_ODDS, 0)
-    return table["score"] + np.where(table["supporters"] > 0, 0, doubt)
+def _doubt(table: EventFeatures) -> np.ndarray:
+    """Log-odds to take from an unconfirmed call, if fewer of its class are confirmed than the other callers could."""
+    found = table["class_found"].clip(0.05, 0.999)
+    return np.where(
+        table["supporters"] > 0, 0, DOUBT_SLOPE * np.minimum(np.log(found / (1 - found)) - USUAL_FOUND_LOG_ODDS, 0)
+    )
 
 
 def _duplications(table: EventFeatures) -> np.ndarray:
@@ -237,7 +239,7 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "size_gap": _size_gap,
     "support": lambda table: table.total(table.scored.probabilities[table.support.second]),
     "other_calls": _other_calls,
-    "adapted_score": _adapted_score,
+    "doubt": _doubt,
     "credible_near_score": lambda table: _region_score(table, table.credible, 30_000),
     "junction_overlap": _junction_overlap,
     "silent_callers": _silent_callers,
@@ -245,7 +247,6 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "class_found": lambda table: table.of_class(table.agreement.fraction_found()),
     "class_nearby": lambda table: table.of_class(table.agreement.fraction_nearby()),
     "class_excess": lambda table: table.of_class(table.agreement.excess()),
-    "class_lead": lambda table: table.of_class(table.agreement.lead()),
     "caller_agreement": lambda table: table.agreement.of_callers[table.calls.callers[table.chosen]],
 }
 

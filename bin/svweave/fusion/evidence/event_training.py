@@ -16,14 +16,14 @@ from svweave.fusion.evidence.scoring import find_candidates
 from svweave.fusion.evidence.size_memory import remember_sizes
 
 REAL = Capacity(trees=128, leaves=32, learning_rate=0.12)
-PORTABLE_REAL = Capacity(trees=64, leaves=32, learning_rate=0.2, bins=127)
+PORTABLE_REAL = Capacity(trees=80, leaves=32, learning_rate=0.18, bins=127)
 EXACT = Capacity(trees=48, leaves=16, learning_rate=0.3, bins=63)
 MIN_HOPE = {False: -3.5, True: -2.5}  # By whether the model is portable. See `find_candidates`.
 MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
 AUGMENTED_SAMPLES, AUGMENTED_CALLS = 40, 200_000
-PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 400, 1_500_000
+PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 700, 1_800_000
 
 # Each feature's monotone constraint: more of it can only raise the odds (1), only lower them (-1), or do either.
 SHARED_FEATURES = {
@@ -41,21 +41,9 @@ SAME_COHORT_FEATURES = {
 }
 # For any sample: the callers' agreement in it says what a lack of support means.
 PORTABLE_FEATURES = {
-    **dict.fromkeys(("other_calls", "junction_overlap", "credible_near_score", "class_lead"), 0),
-    **dict.fromkeys(
-        (
-            "adapted_score",
-            "support",
-            "best_overlap",
-            "same_starts",
-            "same_ends",
-            "class_confirmed",
-            "class_found",
-            "class_nearby",
-            "caller_agreement",
-        ),
-        1,
-    ),
+    **dict.fromkeys(("other_calls", "junction_overlap", "credible_near_score"), 0),
+    **dict.fromkeys(("doubt", "support", "best_overlap", "same_starts", "same_ends"), 1),
+    **dict.fromkeys(("class_confirmed", "class_found", "class_nearby", "caller_agreement"), 1),
     **dict.fromkeys(("silent_callers", "class_excess"), -1),
 }
 
@@ -134,11 +122,12 @@ def train_type(
     weights = np.where(augmented, 0.5, 1)
 
     def train(kept: np.ndarray) -> Scorer:
-        trees = train_trees(
-            take(columns, kept), real[kept], PORTABLE_REAL if portable else REAL, seed, features, weights[kept]
-        )
+        own = take(columns, kept)
         if portable:
-            return Scorer(trees)
+            # As an offset, the doubt also holds for kinds of flood that training never showed.
+            trees = train_trees(own, real[kept], PORTABLE_REAL, seed, features, weights[kept], own["doubt"])
+            return Scorer(trees, offset="doubt")
+        trees = train_trees(own, real[kept], REAL, seed, features, weights[kept])
         seen = take(columns, kept & ~augmented)
         sizes = {name: values for name, values in seen.items() if name.endswith("/size")}
         # The calls of one event share a weight of 1.

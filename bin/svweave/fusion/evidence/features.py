@@ -175,6 +175,12 @@ def _reads(own: CallFeatures) -> Floats:
     return np.where((counts == MISSING).all(axis=0), MISSING, np.maximum(counts, 0).sum(axis=0))
 
 
+def _few_reads(own: CallFeatures) -> np.ndarray:
+    """Log-odds to take from a call with under a quarter of the typical reads. Known callers write few of those."""
+    reads = own["relative/reads"]
+    return np.where(reads > 0, np.log((4 * reads).clip(0.05, 1)), 0)
+
+
 def _qual_rank(own: CallFeatures) -> np.ndarray:
     count = len(own["qual"])
     return pl.Series(own["qual"]).rank().to_numpy() / count if count >= MIN_CALLS_TO_RANK else np.full(count, 0.5)
@@ -198,6 +204,7 @@ CALL_FEATURES: dict[str, Callable[[CallFeatures], ArrayLike]] = {
     "pairs": lambda own: own.field("pairs"),
     "splits": lambda own: own.field("splits"),
     "reads": _reads,
+    "few_reads": _few_reads,
     "depth_ratio": _depth_ratio,
     "mapping_quality": lambda own: own.field("mapping_quality"),
     "uncertainty_bp": lambda own: own.field("uncertainty_bp"),

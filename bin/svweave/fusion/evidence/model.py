@@ -24,14 +24,15 @@ class Scorer:
 
     trees: BoostedTrees
     sizes: dict[str, SizeMemory] = field(default_factory=dict)  # By the feature that holds the size.
+    offset: str | None = None  # A feature in log-odds, to which the trees add.
 
     @property
     def features(self) -> list[str]:
-        return [*self.trees.features, *self.sizes]
+        return [*self.trees.features, *self.sizes, *filter(None, [self.offset])]
 
     def predict(self, columns: Columns, rows: Rows = slice(None)) -> Floats:
         adjustments = (memory.recall(columns[name][rows]) for name, memory in self.sizes.items())
-        return self.trees.predict(columns, rows) + sum(adjustments)
+        return self.trees.predict(columns, rows) + sum(adjustments) + (columns[self.offset][rows] if self.offset else 0)
 
 
 @dataclass(frozen=True)

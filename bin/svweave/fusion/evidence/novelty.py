@@ -1,6 +1,6 @@
 """Quick checks that a sample resembles a model's training data. `diagnose` makes the thorough comparison."""
 
-from collections import Counter
+from collections import defaultdict
 
 import polars as pl
 
@@ -35,7 +35,7 @@ def unlike_training(sample: Sample, model: EvidenceModel) -> str | None:
     }
     deletions = sample.calls.select("caller", "type", "passed").filter("passed", type="DEL")
     counts = dict(deletions["caller"].value_counts().rows())
-    usual: Counter[tuple[str, str]] = Counter()
+    usual: dict[tuple[str, str], float] = defaultdict(float)
     for cell in model.profile.distances:
         if cell.type == "DEL":
             usual[cell.first, cell.second] += cell.first_calls * cell.samples
