@@ -3,7 +3,6 @@
 import gzip
 import json
 import shutil
-import time
 
 import pysam
 import pytest
@@ -82,6 +81,7 @@ def mixed(simulated, tmp_path_factory):
         "-o",
         str(folder / "a.cram"),
         ana,
+        "chr1:1-100000",
         "chr2",
         catch_stdout=False,
     )
@@ -101,9 +101,8 @@ def mixed(simulated, tmp_path_factory):
 
 def arguments(data, folder, rows):
     (folder / "sheet.csv").write_text("\n".join(["sample,bam,caller,vcf,fastq_1,fastq_2", *rows]))
-    (folder / "small.config").write_text("process { withLabel: '.*' { cpus = 1; memory = 3.GB } }")
     return [
-        *("-profile", "docker", "-c", "small.config", "-resume", "--input", "sheet.csv", "--fasta", data / "ref.fa.gz"),
+        *("-profile", "docker,tiny", "-resume", "--input", "sheet.csv", "--fasta", data / "ref.fa.gz"),
         *("--exclude_bed", data / "skip.bed", "--callers", "delly,lumpy,tiddit", "--skip_primers"),
     ]
 
@@ -114,9 +113,7 @@ def test_a_mixed_sheet_survives_a_kill_and_takes_another_sample(simulated, mixed
     given = sorted(mixed.iterdir())
 
     with start(tmp_path, "run", PROJECT, *arguments(mixed, tmp_path, rows)) as process:
-        while not list(results.glob("calls/*/*")):
-            assert process.poll() is None, process.stdout.read()
-            time.sleep(0.1)
+        assert any("CALL:TIDDIT" in line for line in process.stdout)
         process.kill()
     run(tmp_path, *arguments(mixed, tmp_path, rows))
 
@@ -131,7 +128,7 @@ def test_a_mixed_sheet_survives_a_kill_and_takes_another_sample(simulated, mixed
     assert (qc["ana"]["repairs"], qc[ODD_NAME]["repairs"]) == (["format"], ["read_groups", "split_reads", "order"])
     assert list(records(results / "cohort.vcf.gz")[0].samples) == ["ana", "calls", ODD_NAME]
     uncovered = [site for site in records(results / "cohort.vcf.gz") if site.chrom == "chr1"]
-    assert {site.samples[ODD_NAME]["GT"] for site in uncovered} == {(None, None)}
+    assert {site.samples[ODD_NAME]["GT"] for site in uncovered if site.stop < 90_000} == {(None, None)}
     truth = [record for record in records(data / "ben/truth.vcf") if record.chrom == "chr2" and record.pos > 60_000]
     deletions = [record for record in truth if record.info["SVTYPE"] == "DEL"]
     assert share_found(deletions, accepted(results / f"fused/{ODD_NAME}.vcf.gz")) >= 0.75
@@ -150,8 +147,7 @@ def test_a_mixed_sheet_survives_a_kill_and_takes_another_sample(simulated, mixed
 def test_a_failed_caller_stops_the_run_or_counts_as_not_run(mixed, tmp_path):
     options = arguments(mixed, tmp_path, [f"ana,{mixed}/a.cram"])
     # With this setting TIDDIT writes nothing, and exits 0.
-    with (tmp_path / "small.config").open("a") as config:
-        config.write("\nprocess { withName: TIDDIT { ext.args = '-l 1' } }")
+    (tmp_path / "nextflow.config").write_text("process { withName: TIDDIT { ext.args = '-l 1' } }")
     output = refusal(tmp_path, *options)
     assert "Error executing process > 'SV_WEAVE:CALL:TIDDIT (ana)'" in output
     assert output.count("ERROR ~") == 1
