@@ -17,6 +17,11 @@ def headerIfEmpty(name) {
     "[ -s ${name} ] || printf '##fileformat=VCFv4.2\\n#CHROM\\tPOS\\tID\\tREF\\tALT\\tQUAL\\tFILTER\\tINFO\\n' > ${name}"
 }
 
+// DELLY and LUMPY refuse an empty BED file.
+def excludeOption(name) {
+    "\$([ ! -s exclude.bed ] || echo ${name} exclude.bed)"
+}
+
 // A pipe has the status of its last failed command, which would hide from the retry rule that an earlier one was killed.
 def reportKills() {
     'trap \'case " ${PIPESTATUS[*]} " in *" 137 "*) exit 137 ;; *" 143 "*) exit 143 ;; esac\' ERR'

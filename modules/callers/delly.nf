@@ -1,4 +1,4 @@
-include { versionAfter } from '../shell'
+include { excludeOption ; versionAfter } from '../shell'
 
 process DELLY {
     tag { meta.id }
@@ -19,7 +19,7 @@ process DELLY {
 
     script:
     """
-    delly call -g reference.fa -x exclude.bed ${task.ext.args ?: ''} -o delly.bcf ${meta.id}.bam
+    delly call -g reference.fa ${excludeOption('-x')} ${task.ext.args ?: ''} -o delly.bcf ${meta.id}.bam
     bcftools view -Oz -o delly.vcf.gz delly.bcf
     """
 

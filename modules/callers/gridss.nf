@@ -1,4 +1,4 @@
-include { linkBwaIndex ; versionAfter } from '../shell'
+include { excludeOption ; linkBwaIndex ; versionAfter } from '../shell'
 
 process GRIDSS {
     tag { meta.id }
@@ -22,7 +22,7 @@ process GRIDSS {
     ${linkBwaIndex()}
     gridss --reference reference.fa --output gridss.vcf.gz --workingdir scratch --assembly scratch/assembly.bam \\
         --threads ${Math.min(task.cpus, 8)} --jvmheap ${Math.min(task.memory.toMega() * 0.75 as Integer, 31000)}m \\
-        --blacklist exclude.bed ${task.ext.args ?: ''} ${meta.id}.bam
+        ${excludeOption('--blacklist')} ${task.ext.args ?: ''} ${meta.id}.bam
     rm -r scratch
     """
 

@@ -1,4 +1,4 @@
-include { versionAfter } from '../shell'
+include { excludeOption ; versionAfter } from '../shell'
 
 process LUMPY {
     tag { meta.id }
@@ -20,7 +20,7 @@ process LUMPY {
     script:
     """
     lumpy_filter -f reference.fa ${meta.id}.bam split.bam discordant.bam 1
-    lumpyexpress -B ${meta.id}.bam -S split.bam -D discordant.bam -R reference.fa -o lumpy.vcf -x exclude.bed ${task.ext.args ?: ''}
+    lumpyexpress -B ${meta.id}.bam -S split.bam -D discordant.bam -R reference.fa -o lumpy.vcf ${excludeOption('-x')} ${task.ext.args ?: ''}
     gzip -f lumpy.vcf
     rm split.bam discordant.bam
     """
