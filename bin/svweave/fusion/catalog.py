@@ -20,6 +20,7 @@ SURE_PROBABILITY = 0.9
 MAX_COVERAGE = 0.8  # Common variants are the easiest to be sure of, so the measured fraction is too high.
 SAME_ALLELE_OVERLAP, SAME_ALLELE_BP = 0.9, 20
 SAME_LOCUS_BP = 300
+SHORT_INSERTION_BP = 200
 ABSENT_LOG_ODDS = -2.0  # For an event that is an allele genotyped as absent.
 EXPLAINED_LOG_ODDS = -2.5  # For one beside another allele that is carried, whose reads a caller probably misread.
 
@@ -91,7 +92,9 @@ def _doubt_unmatched(fusion: Fusion, matches: pl.DataFrame, carried: pl.DataFram
     coverage = ((matched & sure).sum() / (sure.sum() + 1)).clip(upper_bound=MAX_COVERAGE)
     # F1 is greatest at a threshold of half that F1, which the catalogue raises to about its coverage.
     threshold = pl.max_horizontal("threshold", coverage / 2)
-    events = events.with_columns(log_odds=(1 - coverage).log(), threshold=threshold).filter(~matched)
+    # Short insertions are nearly all changes in tandem repeats, which the catalogue covers best and callers size worst.
+    weight = 1 + ((pl.col("type") == "INS") & (pl.col("size") < SHORT_INSERTION_BP)).fill_null(False).cast(pl.Int8)
+    events = events.with_columns(log_odds=weight * (1 - coverage).log(), threshold=threshold).filter(~matched)
     pairs = cross_pairs(events, absent, SAME_ALLELE_OVERLAP)
     refuted = np.bincount(pairs.first[pairs.distance <= SAME_ALLELE_BP], minlength=len(events)) > 0
     loci = carried.select("chrom", start=pl.col("start") - SAME_LOCUS_BP, end=pl.col("end") + SAME_LOCUS_BP)

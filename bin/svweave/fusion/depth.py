@@ -56,11 +56,13 @@ def has_depth_caller(sample: Sample) -> bool:
 def depth_calls(sample: Sample) -> pl.DataFrame:
     """The calls made from depth, with `ratio` to normal depth, and the `normal` and changed number of `copies`."""
     calls = sample.calls.select(*DEPTH_COLUMNS, call=pl.int_range(pl.len())).filter(sample.calls["by_depth"])
-    calls = calls.with_columns(sex_linked=pl.col("chrom").is_in(_named(calls, "X", "Y")), normal=2, in_par=False)
+    keys = {name: key for name in calls["chrom"].unique().to_list() if (key := contig_key(name)) in ("X", "Y")}
+    on_x, on_y = (pl.col("chrom").is_in([name for name in keys if keys[name] == key]) for key in "XY")
+    calls = calls.with_columns(on_x=on_x, on_y=on_y, sex_linked=on_x | on_y, normal=2, in_par=False)
     gain, ratio = pl.col("type") == "DUP", pl.col("read_depth_ratio")
     male = sample.sex == MALE
     if len(rows := calls["sex_linked"].arg_true()):
-        ploidy = Ploidy.of({name: sample.contigs[name] for name in _named(calls, "X", "Y")}, sample.pars)
+        ploidy = Ploidy.of({name: sample.contigs[name] for name in keys}, sample.pars)
         in_par = (ploidy.copies(calls[rows], MALE) == 2) & (ploidy.pars is not None)
         calls = calls.with_columns(calls["in_par"].scatter(rows, in_par))
         doubled_bp = calls.filter("in_par", ratio.is_between(*DOUBLED))["size"].sum()
@@ -89,7 +91,8 @@ def depth_calls(sample: Sample) -> pl.DataFrame:
 
 def find_changes(sample: Sample, calls: pl.DataFrame, min_size_bp: int) -> DepthChanges:
     """The clean changes of at least this size among the `depth_calls`."""
-    calls = _judge_fragments(sample, calls.filter(pl.col("size") >= MIN_FRAGMENT_BP))
+    calls = calls.filter(pl.col("size") >= MIN_FRAGMENT_BP, pl.col("chrom").is_in(_chromosomes(sample, calls)))
+    calls = _judge_fragments(sample, calls)
     columns = "chrom", "start", "end", "size", "type", "passed", "precise", "by_depth"
     junctions = sample.calls.select(*columns, call=pl.int_range(pl.len())).filter(
         "passed",
@@ -125,11 +128,6 @@ def near_whole_copies(ratio: pl.Expr, tolerance: pl.Expr | float) -> pl.Expr:
     return pl.when(pl.col("type") == "DEL").then(loss).otherwise(ratio >= 1.5 - tolerance)
 
 
-def _named(calls: pl.DataFrame, *chromosomes: str) -> list[str]:
-    """How the calls spell these chromosomes."""
-    return [name for name in calls["chrom"].unique() if contig_key(name) in chromosomes]
-
-
 def _judge_fragments(sample: Sample, calls: pl.DataFrame) -> pl.DataFrame:
     """Add `unmappable`, the `tolerance` that the caller's noise allows, and whether a call is `usable` in a change."""
     ratio, size = pl.col("ratio"), pl.col("size")
@@ -147,19 +145,17 @@ def _judge_fragments(sample: Sample, calls: pl.DataFrame) -> pl.DataFrame:
     wavy = waves.sum().over("caller", "type") >= WAVY_CALLS
     # A caller that takes every genome for diploid calls a male's whole X as a deletion.
     halved = (pl.col("type") == "DEL") & ratio.is_between(0.25, 0.75)
-    x_length = max((sample.contigs[name] or 0 for name in _named(calls, "X")), default=0) or HUMAN_X_BP
-    single_x = (
-        pl.col("chrom").is_in(_named(calls, "X"))
-        & halved
-        & ((size * halved).sum().over("caller", "chrom") > x_length / 2)
+    x_length = (
+        max((sample.contigs[name] or 0 for name in calls.filter("on_x")["chrom"].unique()), default=0) or HUMAN_X_BP
     )
+    single_x = pl.col("on_x") & halved & ((size * halved).sum().over("caller", "chrom") > x_length / 2)
     return calls.with_columns(
         tolerance=pl.when(wavy).then(WAVY_TOLERANCE).otherwise(TOLERANCE),
         usable=pl.col("passed")
         & mappable
         & near_whole_copies(ratio, pl.when(wavy).then(2 * WAVY_TOLERANCE).otherwise(FRAGMENT_TOLERANCE))
         & ~(single_x & (sample.sex != FEMALE))
-        & ~(pl.col("chrom").is_in(_named(calls, "Y")) & (sample.sex != MALE)),
+        & ~(pl.col("on_y") & (sample.sex != MALE)),
     )
 
 
@@ -212,7 +208,7 @@ def _summarize(fragments: pl.DataFrame, min_size_bp: int) -> pl.DataFrame:
         .filter(span.over("group") >= min_size_bp)
         .group_by("group", maintain_order=True)
         .agg(
-            pl.col("chrom", "type").first(),
+            pl.col("chrom", "type", "on_x").first(),
             pl.col("start", "normal").min(),
             pl.col("end", "tolerance").max(),
             ratio=mean("ratio"),
@@ -237,7 +233,7 @@ def _snap_to_junctions(changes: pl.DataFrame, junctions: pl.DataFrame) -> pl.Dat
 
 
 def _is_clean(changes: pl.DataFrame, calls: pl.DataFrame, sample: Sample) -> pl.Expr:
-    """Whether each change is on a chromosome, in mappable sequence, and of a whole number of copies."""
+    """Whether each change is in mappable sequence, and of a whole number of copies."""
     starts, ends = _on_axis(changes, sample)
     called = _on_axis(calls, sample)
 
@@ -250,10 +246,9 @@ def _is_clean(changes: pl.DataFrame, calls: pl.DataFrame, sample: Sample) -> pl.
     opposite = pl.when(loss).then(covered(~loss)).otherwise(covered(loss))
     alone = (pl.lit(pl.Series(around)) <= MAX_CALLED_FLANK_BP + size / 50) & (opposite <= MAX_OPPOSITE_FRACTION * size)
     # The X chromosome has no long gaps outside its centromere, where the reads are ambiguous.
-    maybe_gap = (pl.col("ratio") < EMPTY_RATIO) & ~pl.col("knows_gaps") & ~pl.col("chrom").is_in(_named(changes, "X"))
+    maybe_gap = (pl.col("ratio") < EMPTY_RATIO) & ~pl.col("knows_gaps") & ~pl.col("on_x")
     return (
-        pl.col("chrom").is_in(_chromosomes(sample, calls))
-        & near_whole_copies(pl.col("ratio"), pl.col("tolerance"))
+        near_whole_copies(pl.col("ratio"), pl.col("tolerance"))
         & (pl.col("copies").fill_null(0) <= MAX_COPIES)
         & (pl.col("unmappable") <= MAX_UNMAPPABLE).fill_null(alone)
         & (covered(pl.col("unmappable") > MAX_FRAGMENT_UNMAPPABLE) <= MAX_UNMAPPABLE_FRACTION * size)

@@ -39,7 +39,7 @@ def describe(sites: pl.DataFrame, members: pl.DataFrame, sample: Sample) -> Fusi
         pass_callers=passing,
         genotype=choose_genotypes(len(sites), members, sample, caller_numbers(sample)),
     )
-    return Fusion(sample.callers, table.select(EVENT_COLUMNS.names()), members)
+    return Fusion(sample.callers, table.select(EVENT_COLUMNS.names()).rechunk(), members.rechunk())
 
 
 def caller_numbers(sample: Sample) -> Ints:

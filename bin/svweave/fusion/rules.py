@@ -119,7 +119,7 @@ def _require_depth_calls(fusion: Fusion, calls: pl.DataFrame, overrulable: pl.Ex
         events = events.filter(
             pl.col("chrom").is_in(calls["chrom"].unique().implode()) | (pl.col("size") >= VERY_LARGE_BP)
         )
-    calls = calls.filter(~depth.is_unchanged(pl.col("ratio")).fill_null(False))
+    calls = calls.filter(~depth.is_unchanged(pl.col("ratio")).fill_null(False)).join(events, "chrom", "semi")
     loss, gain = (pl.Series(fraction_covered(events, calls.filter(type=kind))) for kind in ("DEL", "DUP"))
     events = events.with_columns(seen=pl.when(pl.col("type") == "DEL").then(loss).otherwise(gain) >= MIN_DEPTH_SUPPORT)
     events = events.filter(~pl.col("seen") | (pl.col("size") >= VERY_LARGE_BP))
