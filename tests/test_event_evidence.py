@@ -72,3 +72,11 @@ def test_reads_reject_what_they_contradict_and_genotype_what_they_support(tmp_pa
         (None, None, "1/1", 20, 0.8),
         ("LowScore", None, "1/1", 20, 0.2),
     ]
+
+
+def test_a_rough_call_is_contradicted_only_by_unchanged_depth(tmp_path):
+    calls = [symbolic("DEL", pos, pos + 5000, info="IMPRECISE;CIPOS=-900,900") for pos in (10_000, 50_000)]
+    sample, fusion = fuse(tmp_path, [0.8, 0.8], manta=calls)
+    reads = pl.DataFrame([{"log_odds": -5.0, "depth_ratio": ratio} for ratio in (0.6, 1.0)], GENOTYPE_COLUMNS)
+    events = apply_read_evidence(fusion, sample, select_events(fusion), reads).events
+    assert events["filter"].to_list() == [None, "ReadsContradict"]

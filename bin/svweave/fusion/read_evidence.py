@@ -6,6 +6,7 @@ import polars as pl
 
 from svweave.core.calls import VARIANT_COLUMNS, Sample
 from svweave.fusion.catalog import CATALOG
+from svweave.fusion.depth import is_unchanged
 from svweave.fusion.events import select_events, weigh_evidence
 from svweave.fusion.genotypes import follow_ploidy
 from svweave.fusion.table import Fusion
@@ -15,6 +16,7 @@ from svweave.reads.genotyping import genotype_variants
 MIN_PROBABILITY = 0.1  # A rejected event below this is not worth the time that its reads take.
 # Callers often get an insertion's sequence or place in a repeat wrong, so reads seem to contradict a real one.
 MIN_INSERTION_LOG_ODDS = -1.0
+JUNCTION_SEARCH_BP = 300  # How far from a given breakpoint the genotyper looks.
 MIN_GENOTYPE_QUALITY = 10  # Below this, the callers' genotype stands if they gave one.
 
 
@@ -49,7 +51,10 @@ def apply_read_evidence(fusion: Fusion, sample: Sample, events: pl.DataFrame, re
     fusion = fusion.updated(genotyped.select("event", genotype="read_genotype", genotype_quality="gq"))
     # The callers saw the same reads, so support is already in the probability and would be counted twice.
     is_gain = pl.col("type").is_in(["INS", "DUP"]) & pl.col("depth_ratio").is_null()
-    against = events.filter(pl.col("log_odds") < 0).with_columns(
+    # A junction that was not found says nothing when its place is only roughly known, but unchanged depth does.
+    is_rough = pl.max_horizontal("start_margin_bp", "end_margin_bp").fill_null(0) > JUNCTION_SEARCH_BP
+    judged = ~is_rough | is_unchanged(pl.col("depth_ratio"))
+    against = events.filter(pl.col("log_odds") < 0, judged).with_columns(
         log_odds=pl.when(is_gain).then(pl.col("log_odds").clip(MIN_INSERTION_LOG_ODDS)).otherwise("log_odds")
     )
     fusion = weigh_evidence(fusion, against, "reads", "ReadsContradict")
