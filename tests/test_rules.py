@@ -184,6 +184,11 @@ def test_the_more_reliable_genotype_wins(fuse, genotypes, expected):
     assert fuse(**records)["genotype"].to_list() == [expected]
 
 
+def test_an_insertions_genotype_outweighs_that_of_its_duplication(fuse):
+    records = [symbolic("DUP", 1000, 1100), symbolic("INS", 1000, 1000, gt="1/1", info="SVLEN=100")]
+    assert fuse(manta=records)["genotype"].to_list() == ["1/1"]
+
+
 @pytest.mark.parametrize(("sex", "expected"), [("male", ["0/1", "1", "1"]), ("female", ["0/1", "0/1", None])])
 def test_genotypes_follow_ploidy(fuse, sex, expected):
     places = ("X", 1_000_000), ("X", 9_000_000), ("Y", 9_000_000)

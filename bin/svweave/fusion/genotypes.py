@@ -31,6 +31,8 @@ def choose_genotypes(event_count: int, members: pl.DataFrame, sample: Sample, ca
     het, hom, carrier, haploid = (codes == GENOTYPES.index(name) for name in ("0/1", "1/1", "./1", "1"))
     rates = np.array([ERROR_RATES.get(name, DEFAULT_ERROR_RATES) for name in sample.callers]).reshape(-1, 2)
     doubt = 10 ** (-sample.calls["genotype_quality"].fill_null(99).clip(0).to_numpy()[rows] / 10)
+    # A tandem duplication keeps the reference's junctions, so callers say 0/1 for one copy or two.
+    doubt += het & (sample.calls["type"] == "DUP").to_numpy()[rows]
     errors = np.minimum(rates[callers[rows], hom * 1] + doubt, MAX_ERROR_RATE)
     log_odds = np.bincount(events, np.log(1 / errors - 1) * (hom * 1 - het), event_count)
     diploid, haploid, carrier = (np.bincount(events, given, event_count) > 0 for given in (het | hom, haploid, carrier))
