@@ -10,6 +10,7 @@ include { GENOTYPE } from './subworkflows/genotype'
 include { INPUTS } from './subworkflows/inputs'
 include { lockResults } from './subworkflows/lock'
 include { checkOptions ; checkPlatform ; helpText ; readOptions } from './subworkflows/options'
+include { PLOTS } from './subworkflows/plots'
 include { PROVENANCE } from './subworkflows/provenance'
 include { PUBLISH } from './subworkflows/publish'
 include { TRAIN } from './subworkflows/train'
@@ -41,6 +42,7 @@ workflow SV_WEAVE {
 
     // What the lab should verify, and the report.
     VERIFY(ch_fused, ch_reference, ALIGN.out.alt, ALIGN.out.bwa_index, ch_core, options)
+    PLOTS(GENOTYPE.out.vcf, ch_reads, ch_core)
     PROVENANCE(ch_samples, INPUTS.out.versions.mix(ALIGN.out.versions, CALL.out.versions), CALL.out.images, options)
     REPORT(
         PROVENANCE.out.run,
@@ -50,7 +52,7 @@ workflow SV_WEAVE {
         DISCOVER.out.evaluation,
         TRAIN.out.diagnosis,
         VERIFY.out.targets,
-        [],
+        PLOTS.out,
         ch_core,
     )
 
