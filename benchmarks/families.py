@@ -41,7 +41,7 @@ def counts(shared):
         sites = api.cohort([Path(name) / "fused"], vcf := Path(name) / "cohort.vcf.gz")
         header, table = read_header(vcf), genotypes(vcf)
     males, females = ([name for name, sex in header.sexes.items() if sex.sex == kind] for kind in ("male", "female"))
-    on_x = table.filter(pl.col("start").is_between(2_781_479, 155_000_000), chrom="chrX")
+    on_x = table.filter(pl.col("start").is_between(2_781_480, 155_000_000), chrom="chrX")
     row = (
         len(sites),
         int((sites["ac"] == 0).sum()),

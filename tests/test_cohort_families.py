@@ -69,6 +69,12 @@ def test_one_parent_or_a_common_variant_gives_no_denovo(tmp_path):
     assert inheritance(merge(tmp_path, paths, ped=ped)) == [("maternal", None), ("possible_denovo", None)]
 
 
+def test_one_caller_is_enough_only_for_a_likely_heterozygous_call(tmp_path):
+    kid = [at(n, deletion, info=";PROB=0.95;CALLERS=manta", genotype=text) for n, text in ((1, "0/1"), (2, "1/1"))]
+    sites = merge(tmp_path, write_samples(tmp_path, GRCH38, kid=kid, mum=[], dad=[]), ped=write_ped(tmp_path))
+    assert inheritance(sites) == [("denovo", "kid"), ("possible_denovo", None)]
+
+
 def test_a_stranger_given_as_the_father_is_reported(tmp_path, caplog):
     draw = random.Random(1)
     dad, mum, other = ([[draw.random() < 0.5 for _ in "ab"] for _ in range(200)] for _ in range(3))

@@ -84,8 +84,9 @@ def _is_confident() -> pl.Expr:
     """Whether the child's call is so clear that the same variant would have been seen in a parent."""
     callers, probability = pl.col("NC"), pl.col("PR")
     # Callers miss far more insertions and duplications than deletions, in a parent too.
-    alone = pl.when(pl.col("type") == "DEL").then(0.9).otherwise(0.98)
+    alone = probability >= pl.when(pl.col("type") == "DEL").then(0.9).otherwise(0.98)
+    alone &= pl.col("GT") != "1/1"  # A new variant has one copy: a second says that the parents' were missed.
     paired = (probability.fill_null(1) >= 0.7) | (pl.col("size") >= LARGE_BP)
-    by_callers = (callers >= 3) | ((callers == 2) & paired) | (probability >= alone)
+    by_callers = (callers >= 3) | ((callers == 2) & paired) | alone
     by_reads = callers.is_not_null() & (variant_alleles("RGT") > 0)
     return pl.when(pl.col("RGQ") >= MIN_READ_QUALITY).then(by_reads).otherwise(by_callers)
