@@ -19,10 +19,12 @@ process LUMPY {
 
     script:
     """
-    lumpy_filter -f reference.fa ${meta.id}.bam split.bam discordant.bam 1
+    lumpy_filter -f reference.fa ${meta.id}.bam all.split.bam all.discordant.bam 1
+    # LUMPY's own exclusion applies only after it has worked on a pile-up's reads.
+    for kind in split discordant; do samtools view -b -L include.bed -o \$kind.bam all.\$kind.bam; done
     lumpyexpress -B ${meta.id}.bam -S split.bam -D discordant.bam -R reference.fa -o lumpy.vcf ${excludeOption('-x')} ${task.ext.args ?: ''}
     gzip -f lumpy.vcf
-    rm split.bam discordant.bam
+    rm {all.,}{split,discordant}.bam
     """
 
     stub:
