@@ -59,7 +59,7 @@ def find_pileups(bam: pysam.AlignmentFile, lengths: dict[str, int]) -> list[Wind
     for (name, start, end), size in sizes.items():
         if size > SUSPECT_SIZE_RATIO * usual_size:
             depths = _depths(bam, (name, start, end))
-            for index in np.flatnonzero(depths > limit):
+            for index in np.flatnonzero(depths > limit).tolist():
                 deep[name][start + BIN_BP * index] = depths[index]
 
     pileups = []

@@ -8,7 +8,7 @@ import pysam
 
 from svweave.core.calls import REGION_COLUMNS
 
-LISTED_COLUMNS = {**REGION_COLUMNS, "reason": pl.String}
+LISTED_COLUMNS = pl.Schema({**REGION_COLUMNS, "reason": pl.String()})
 ALT, DECOY, GAP = "alt", "decoy", "gap"
 # As UCSC, Ensembl and NCBI name and describe alternate haplotypes and patches. Each repeats part of a chromosome.
 ALT_NAME = re.compile(r".*_(alt|fix|PATCH)|chr\d+_\w+_hap\d|HLA-.*|CHR_H[SG].*|HSCHR(?!UN|.*(UNLOCALIZED|RANDOM)).*")
