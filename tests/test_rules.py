@@ -154,6 +154,12 @@ def test_a_lone_junction_or_an_inserted_copy_fails(load, fault, reason):
     assert set(decide(load(manta=events, delly=events))) == {reason}
 
 
+@pytest.mark.parametrize(("genotype", "expected"), [("0/1", "OneJunction"), ("1/1", None)])
+def test_in_an_inbred_sample_the_model_decides_a_homozygous_inversion(load, genotype, expected):
+    others = [symbolic("DEL", pos, pos + 300, "2", gt=genotype) for pos in range(10_000, 3_000_000, 10_000)]
+    assert decide(load(manta=[replace(INVERSION, junctions=1, normal=1), *others]))[0] == expected
+
+
 def test_one_caller_passes_a_translocation_only_when_no_other_reports_any(fuse):
     other = replace(TRANSLOCATION, start=5_000_000, junctions=1)
     assert fuse(manta=[TRANSLOCATION], cnvnator=[])["accepted"].to_list() == [True, True]

@@ -8,19 +8,20 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from svweave.core.calls import Sample
+from svweave.core.calls import Sample, SvType
 from svweave.core.matching import MATCH_OVERLAP, cross_pairs, fraction_covered
-from svweave.fusion.events import caller_masks, select_events, weigh_evidence
+from svweave.fusion.events import MAX_PRIOR, UNSCORED_VOTES, caller_masks, select_events, weigh_evidence
+from svweave.fusion.evidence.labels import MAX_TANDEM_BP
 from svweave.fusion.table import EVENT_COLUMNS, Fusion
 
 CATALOG = "catalog"
 VARIANT = ("chrom", "start", "end", "type", "size", "mate_chrom", "mate_pos", "strands", "sequence", "genotype")
 MAX_PROBABILITY = 0.95  # However clear the reads are, the sample's allele may only resemble the catalogue's.
 SURE_PROBABILITY = 0.9
+PRIOR_MATCHES = 3
 MAX_COVERAGE = 0.8  # Common variants are the easiest to be sure of, so the measured fraction is too high.
 SAME_ALLELE_OVERLAP, SAME_ALLELE_BP = 0.9, 20
 SAME_LOCUS_BP = 300
-SHORT_INSERTION_BP = 200
 ABSENT_LOG_ODDS = -2.0  # For an event that is an allele genotyped as absent.
 EXPLAINED_LOG_ODDS = -2.5  # For one beside another allele that is carried, whose reads a caller probably misread.
 
@@ -87,14 +88,27 @@ def _doubt_unmatched(fusion: Fusion, matches: pl.DataFrame, carried: pl.DataFram
     If the catalogue holds a fraction c of the true variants, only 1 - c of them go unmatched, but nearly every false
     call does. c is measured on the events that the model is sure of, so a small catalogue changes little.
     """
-    events = select_events(fusion, pl.col("type") != "TRA", pl.col("rule").is_null())
-    matched, sure = pl.col("event").is_in(matches["event"].implode()), pl.col("probability") >= SURE_PROBABILITY
-    coverage = ((matched & sure).sum() / (sure.sum() + 1)).clip(upper_bound=MAX_COVERAGE)
-    # F1 is greatest at a threshold of half that F1, which the catalogue raises to about its coverage.
-    threshold = pl.max_horizontal("threshold", coverage / 2)
-    # Short insertions are nearly all changes in tandem repeats, which the catalogue covers best and callers size worst.
-    weight = 1 + ((pl.col("type") == "INS") & (pl.col("size") < SHORT_INSERTION_BP)).fill_null(False).cast(pl.Int8)
-    events = events.with_columns(log_odds=weight * (1 - coverage).log(), threshold=threshold).filter(~matched)
+    # A catalogue says nothing about a type that it lacks. It holds short duplications as insertions.
+    kind = (
+        pl.when(pl.col("type") == "DUP", pl.col("size") <= MAX_TANDEM_BP).then(pl.lit("INS", SvType)).otherwise("type")
+    )
+    covered = kind.is_in(carried.select(kind).to_series().unique().implode()) & (pl.col("type") != "TRA")
+    events = select_events(fusion, covered, pl.col("rule").is_null())
+    matched, probability = pl.col("event").is_in(matches["event"].implode()), pl.col("probability")
+    confirmed = pl.col("pass_callers").bitwise_count_ones() >= min(UNSCORED_VOTES, len(fusion.callers))
+    sure = confirmed & (probability >= SURE_PROBABILITY)
+    coverage = events.select((matched & sure).sum() / (sure.sum() + 1)).to_series().clip(0, MAX_COVERAGE).item()
+    # Where events of one kind match less often than their probabilities predict, the model overrates that kind.
+    calibration = ((matched.sum() + PRIOR_MATCHES) / (coverage * probability.sum() + PRIOR_MATCHES)).clip(0, 1)
+    factor = calibration.over(kind, confirmed, "accepted")
+    odds_ratio = (
+        (1 - coverage) * factor * (1 - probability.clip(0, MAX_PRIOR)) / (1 - factor * probability.clip(0, MAX_PRIOR))
+    )
+    events = events.with_columns(
+        log_odds=odds_ratio.fill_null(1 - coverage).log(),
+        # F1 is greatest at a threshold of half that F1, which the catalogue raises to about its coverage.
+        threshold=pl.max_horizontal("threshold", coverage / 2),
+    ).filter(~matched)
     pairs = cross_pairs(events, absent, SAME_ALLELE_OVERLAP)
     refuted = np.bincount(pairs.first[pairs.distance <= SAME_ALLELE_BP], minlength=len(events)) > 0
     loci = carried.select("chrom", start=pl.col("start") - SAME_LOCUS_BP, end=pl.col("end") + SAME_LOCUS_BP)

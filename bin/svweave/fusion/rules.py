@@ -18,7 +18,8 @@ LARGE_BP, VERY_LARGE_BP = 100_000, 1_000_000
 TRAINED_LARGE_BP = 300_000  # A user's own truth set does teach the common copy-number variants, which are smaller.
 MIN_DEPTH_SUPPORT = 0.3  # The fraction of a junction's span that depth calls of its type must cover.
 SHORT_INVERSION_VOTES = 3
-MIN_CALLS_TO_MISS_A_CONTIG = 200
+MIN_CALLS_TO_JUDGE = 200  # Fewer say nothing about a sample as a whole.
+INBRED_HOMOZYGOSITY = 0.7  # In people, under half of the variants are 1/1.
 # Two junctions of a balanced rearrangement keep at most a short homology twice, but may lose bases between them.
 MAX_JUNCTION_OVERLAP_BP, MAX_JUNCTION_GAP_BP = 30, 10_000
 RECIPROCAL_STRANDS = {"+-": "-+", "++": "--"}
@@ -115,7 +116,7 @@ def _require_depth_calls(fusion: Fusion, calls: pl.DataFrame, overrulable: pl.Ex
     events = select_events(
         fusion, "accepted", IS_CNV, pl.col("size") >= LARGE_BP, pl.col("rule").is_null(), overrulable
     )
-    if len(calls) >= MIN_CALLS_TO_MISS_A_CONTIG:  # No call on a whole contig then means that it was skipped.
+    if len(calls) >= MIN_CALLS_TO_JUDGE:  # No call on a whole contig then means that it was skipped.
         events = events.filter(
             pl.col("chrom").is_in(calls["chrom"].unique().implode()) | (pl.col("size") >= VERY_LARGE_BP)
         )
@@ -169,7 +170,11 @@ def _judge_inversions(fusion: Fusion, sample: Sample, overrulable: pl.Expr) -> F
     resolved = (pl.col("resolved") >= UNSCORED_VOTES) & ~copied.fill_null(False)
     events = events.with_columns(strong=(abutting | resolved).fill_null(False))
     fusion = _decide(fusion, events.filter("strong", ~pl.col("accepted")), "inversion")
-    weak = events.filter("accepted", ~pl.col("strong"), very_large, overrulable)
+    # Inbred strains do differ by megabases, so in those the model may pass one that is homozygous.
+    genotypes = fusion.sites["genotype"].filter(fusion.sites["accepted"])
+    inbred = (genotypes == "1/1").sum() > max(INBRED_HOMOZYGOSITY * genotypes.count(), MIN_CALLS_TO_JUDGE)
+    fixed = pl.col("genotype").eq_missing("1/1") & inbred
+    weak = events.filter("accepted", ~pl.col("strong"), very_large, overrulable, ~fixed)
     reasons = (~pl.col("whole").fill_null(False), "OneJunction"), (copied, "InsertedCopy"), (pl.lit(True), "FewCallers")
     return _decide(fusion, weak, "inversion", *reasons)
 
