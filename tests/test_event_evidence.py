@@ -4,7 +4,9 @@ import polars as pl
 import pytest
 
 from call_text import load_callers, symbolic, vcf
+from svweave.fusion import models
 from svweave.fusion.events import describe, select_events
+from svweave.fusion.model_file import read_model
 from svweave.fusion.read_evidence import apply_read_evidence
 from svweave.fusion.steps import fuse_with
 from svweave.reads.genotyping import GENOTYPE_COLUMNS
@@ -42,6 +44,14 @@ def test_a_carried_allele_takes_in_the_callers_event_and_its_calls(tmp_path):
         (10_000, "1/1", True, ["catalog", "manta"])
     ]
     assert sorted(sample.calls["caller"][fusion.members["call"]]) == ["catalog", "manta"]
+
+
+def test_a_carried_translocation_is_one_event_with_the_callers(tmp_path):
+    junction = "1 5000 . N N[2:{}[ 50 PASS SVTYPE=BND GT 0/1"
+    callers = {"catalog": vcf(junction.format(9000)), "manta": vcf(junction.format(9010))}
+    sample = load_callers(tmp_path, fields="all", **callers).sample
+    events = models.fuse(sample, read_model(None)).events
+    assert events.select("mate_pos", "accepted", "callers").rows() == [(9000, True, ["catalog", "manta"])]
 
 
 @pytest.mark.parametrize(("carried", "expected"), [(20, [None, "CatalogContradicts"]), (0, [None, None])])

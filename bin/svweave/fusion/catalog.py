@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from svweave.core.calls import Sample, SvType
-from svweave.core.matching import MATCH_OVERLAP, cross_pairs, fraction_covered
-from svweave.fusion.events import MAX_PRIOR, UNSCORED_VOTES, caller_masks, select_events, weigh_evidence
+from svweave.core.matching import MATCH_OVERLAP, cross_pairs, fraction_covered, translocation_pairs
+from svweave.fusion.events import MAX_PRIOR, SITE_COLUMNS, UNSCORED_VOTES, caller_masks, select_events, weigh_evidence
 from svweave.fusion.evidence.labels import MAX_TANDEM_BP
 from svweave.fusion.table import EVENT_COLUMNS, Fusion
 
@@ -63,6 +63,13 @@ def _matches(sites: pl.DataFrame, alleles: pl.DataFrame) -> pl.DataFrame:
     """Each `event` that is one of the alleles, with the row of the closest in `allele`."""
     pairs = cross_pairs(sites, alleles, MATCH_OVERLAP)
     found = pl.DataFrame({"event": pairs.first, "allele": pairs.second, "overlap": pairs.overlap, "bp": pairs.distance})
+    junctions = pl.concat(
+        table.select(SITE_COLUMNS).with_columns(row=pl.int_range(pl.len()), known=known).filter(type="TRA")
+        for table, known in ((sites, False), (alleles, True))
+    )
+    event, allele = (junctions[rows] for rows in np.sort(translocation_pairs(junctions), axis=0))
+    joined = pl.DataFrame({"event": event["row"], "allele": allele["row"]}).filter(~event["known"] & allele["known"])
+    found = pl.concat([found, joined], how="diagonal")
     return found.sort(-pl.col("overlap"), "bp", "allele").unique("event", keep="first", maintain_order=True)
 
 

@@ -19,7 +19,7 @@ TRAINED_LARGE_BP = 300_000  # A user's own truth set does teach the common copy-
 MIN_DEPTH_SUPPORT = 0.3  # The fraction of a junction's span that depth calls of its type must cover.
 SHORT_INVERSION_VOTES = 3
 MIN_CALLS_TO_JUDGE = 200  # Fewer say nothing about a sample as a whole.
-INBRED_HOMOZYGOSITY = 0.7  # In people, under half of the variants are 1/1.
+INBRED_HOMOZYGOSITY = 0.7  # In people, about half of the variants are 1/1.
 # Two junctions of a balanced rearrangement keep at most a short homology twice, but may lose bases between them.
 MAX_JUNCTION_OVERLAP_BP, MAX_JUNCTION_GAP_BP = 30, 10_000
 RECIPROCAL_STRANDS = {"+-": "-+", "++": "--"}
