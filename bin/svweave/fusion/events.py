@@ -80,7 +80,7 @@ def weigh_evidence(fusion: Fusion, events: pl.DataFrame, rule: str, reason: str)
     by_model = pl.col("rule").is_null() & pl.col("probability").is_not_null()
     prior = pl.when(by_model).then("probability").otherwise(UNSCORED_PRIOR)
     rejected = events.filter("accepted", updated(prior) < pl.col("threshold").fill_null(DEFAULT_THRESHOLD))
-    fusion = fusion.updated(events.select("event", probability=updated(pl.col("probability"))))
+    fusion = fusion.updated(events.select("event", "threshold", probability=updated(pl.col("probability"))))
     return fusion.updated(rejected.select("event", accepted=False, filter=pl.lit(reason), rule=pl.lit(rule)))
 
 

@@ -36,8 +36,9 @@ def add_read_evidence(
 
 def apply_read_evidence(fusion: Fusion, sample: Sample, events: pl.DataFrame, reads: pl.DataFrame) -> Fusion:
     """`reads` has the result of `genotype_variants` for each row of `events`."""
+    counts = pl.when(pl.col("ref_reads") + pl.col("alt_reads") > 0).then(pl.col("ref_reads", "alt_reads"))
     events = events.with_columns(
-        *reads.select("ref_reads", "alt_reads", "depth_ratio", "log_odds", "gq"),
+        *reads.select(counts, "depth_ratio", "log_odds", "gq"),
         read_genotype=reads["genotype"],
         copy_number=pl.coalesce("copy_number", reads["copy_number"]),
     )

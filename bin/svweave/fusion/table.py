@@ -19,7 +19,7 @@ EVENT_COLUMNS = pl.Schema(
         "expectation": pl.Float64(),  # From a FusorSV model.
         "callers": pl.List(pl.String()),  # Sorted. Every caller with a record in the event.
         "pass_callers": pl.List(pl.String()),  # Those whose record was PASS: the caller's own call set.
-        "threshold": pl.Float64(),  # The lowest probability that the model accepts for this type.
+        "threshold": pl.Float64(),  # The lowest probability that is accepted.
         "filter": pl.String(),  # A key of FILTERS; null when accepted.
         "rule": pl.String(),  # A key of RULES; null when the model decided.
         "copy_number": pl.Int32(),
