@@ -82,3 +82,9 @@ def test_odd_call_counts_or_low_depth_are_reported(tmp_path, shipped):
         delly=[record for shift in range(0, 50_000, 10_000) for record in deletions(shift)]
     )
     assert "reads or fewer" in sentence(delly=deletions(depth=0.1))
+
+
+def test_each_variant_of_forty_callers_is_one_event(tmp_path, shipped):
+    sample = sample_of(tmp_path, **{f"caller{number}": deletions(number, count=5) for number in range(40)})
+    events = models.fuse(sample, shipped).events
+    assert events.select(pl.col("callers").list.len(), "accepted").rows() == [(40, True)] * 5

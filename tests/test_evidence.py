@@ -182,6 +182,7 @@ def test_a_model_file_reads_back_whole(with_sites, tmp_path):
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data.replace(b'"seed":0', b'"seed":1'), "checksum"),
         (lambda data: json.dumps({"format": "sv-weave model", "version": 99}).encode(), "newer sv-weave"),
+        (lambda data: data.replace(b'"version":3', b'"version":2'), "shape of format 2"),
         (lambda data: b"\x80\x04cos\nsystem\n(S'echo'\ntR.", "not an sv-weave model"),
     ],
 )

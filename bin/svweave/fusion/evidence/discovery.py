@@ -1,15 +1,14 @@
 """Fuse a sample with an evidence model."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from svweave.core.calls import MAX_CALLERS, SIZED_TYPES, Sample, lacks_fields
-from svweave.core.kernels.intervals import Ints
+from svweave.core.calls import SIZED_TYPES, Sample, lacks_fields
 from svweave.core.kernels.pairs import best_of_groups
-from svweave.core.matching import DUP, EXACT_BP, INS, INV
-from svweave.fusion.events import UNSCORED_VOTES, describe
+from svweave.fusion.events import describe
 from svweave.fusion.evidence import known_sites
 from svweave.fusion.evidence.event_features import ScoredCalls
 from svweave.fusion.evidence.features import CallFeatures, SampleFeatures
@@ -19,6 +18,9 @@ from svweave.fusion.table import Fusion
 
 # Callers that report the same evidence as another, whose model serves them.
 KIN = {"cnvpytor": "cnvnator", "smoove": "lumpy"}
+# Comparing all the calls of a variant takes time that grows as the square of the callers. Past this many callers, each
+# call is compared with a few, which is as much support as a portable model saw in training.
+MANY_CALLERS, FEW_NEIGHBOURS = 16, 6
 
 
 def wanted_fields(model: EvidenceModel, callers: Iterable[str]) -> dict[str, list[str]]:
@@ -39,6 +41,8 @@ def recognised_callers(sample: Sample, model: EvidenceModel) -> dict[str, Caller
 
 def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
     calls = SampleFeatures.of(sample, model.max_sizes_bp)
+    if model.portable and len(sample.callers) > MANY_CALLERS:
+        calls = replace(calls, neighbours=FEW_NEIGHBOURS)
     scored = score_calls(calls, model)
     candidates = find_candidates(scored, model.min_hope)
     scores = rescore(candidates, {kind: part.real for kind, part in model.types.items()}, scored.scores)
@@ -69,29 +73,3 @@ def score_calls(calls: SampleFeatures, model: EvidenceModel) -> ScoredCalls:
         (recognised[name].scorer if name in recognised else model.generic).predict(own) for name, own in columns.items()
     ]
     return ScoredCalls(calls, np.concatenate(scores), {part.name: columns[name] for name, part in recognised.items()})
-
-
-def _portable_preference(calls: SampleFeatures, events: Ints) -> Ints:
-    """What outranks a portable model's own choice of ends, which follows the habits of its truth.
-
-    A junction beats the edge of a depth window. A duplication tells users more than an insertion, so it wins when
-    more calls say so. And that truth has few ends of duplications and inversions to learn from, so those that two
-    callers agree on win.
-    """
-    types = calls.spans.types
-    duplicated = np.bincount(events, types == INS) == 0
-    pairs = calls.pairs
-    agreeing = pairs.where((pairs.distance <= EXACT_BP) & (calls.callers[pairs.first] != calls.callers[pairs.second]))
-    confirmed = np.bincount(np.r_[agreeing.first, agreeing.second], minlength=len(types)) > 0
-    confirmed &= (types == DUP) | (types == INV)
-    return 100 * ~calls.by_depth + 10 * (~duplicated[events] & (types == INS)) + 5 * confirmed
-
-
-def _whole_inversions(calls: SampleFeatures, events: Ints) -> np.ndarray:
-    """Events in which several callers each resolve both junctions of an inversion.
-
-    Assembly truth sets miss most short inversions, so a portable model may not reject these: they go unscored.
-    """
-    whole = (calls.spans.types == INV) & calls.passed & calls.precise & ~calls.one_junction
-    votes = np.unique(events[whole] * MAX_CALLERS + calls.callers[whole]) // MAX_CALLERS
-    return np.bincount(votes, minlength=events.max(initial=-1) + 1) >= UNSCORED_VOTES

@@ -28,8 +28,8 @@ from svweave.fusion.evidence.features import (
 
 NO_SCORE = -20.0
 DUPLICATION_REACH_BP = 2000
-# An unconfirmed call is doubted when the log-odds of `class_found` are below this, by this much for each unit.
-USUAL_FOUND_LOG_ODDS, DOUBT_SLOPE = 1.2, 1.5
+DOUBT_SLOPE = 2.0
+MAX_SPLIT_ONLY_BP = 250  # Callers that use only read pairs miss most deletions up to this size.
 
 
 @dataclass(frozen=True)
@@ -165,11 +165,18 @@ def _other_calls(table: EventFeatures) -> np.ndarray:
 
 
 def _doubt(table: EventFeatures) -> np.ndarray:
-    """Log-odds to take from an unconfirmed call, if fewer of its class are confirmed than the other callers could."""
-    found = table["class_found"].clip(0.05, 0.999)
-    return np.where(
-        table["supporters"] > 0, 0, DOUBT_SLOPE * np.minimum(np.log(found / (1 - found)) - USUAL_FOUND_LOG_ODDS, 0)
-    )
+    """Log-odds to take from an unconfirmed call, if its class has more of those than true variants can explain.
+
+    Either the other callers make calls enough to confirm more, or several are silent on a size that read pairs show.
+    """
+
+    def shortfall(name: str, usual: float) -> np.ndarray:
+        fraction = table[name].clip(0.05, 0.999)
+        return np.minimum(np.log(fraction / (1 - fraction) * (1 - usual) / usual), 0)
+
+    plain = (table.spans.types[table.chosen] == DEL) & (table["size"] > MAX_SPLIT_ONLY_BP)
+    unseen = plain * (table["silent_callers"] - 2).clip(0, 1) * shortfall("class_confirmed", 0.85)
+    return np.where(table["supporters"] > 0, 0, DOUBT_SLOPE * np.minimum(shortfall("class_found", 0.75), unseen))
 
 
 def _duplications(table: EventFeatures) -> np.ndarray:

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from svweave.core.calls import SIZED_TYPES, Sample
 from svweave.core.kernels.intervals import Ints
+from svweave.core.kernels.pairs import MAX_NEIGHBOURS
 from svweave.core.kernels.trees import Floats
 from svweave.core.matching import INV, MATCH_OVERLAP, Pairs, Spans, similar_pairs
 from svweave.fusion.events import caller_numbers
@@ -51,6 +52,7 @@ class SampleFeatures:
     genotypes: Ints  # 0 reference, 1 none, 2 heterozygous, 3 homozygous.
     quals: Floats
     max_sizes_bp: Sequence[int]
+    neighbours: int = MAX_NEIGHBOURS  # How many of the following calls each is compared with.
 
     @classmethod
     def of(cls, sample: Sample, max_sizes_bp: Sequence[int]) -> Self:
@@ -78,7 +80,7 @@ class SampleFeatures:
 
     @cached_property
     def pairs(self) -> Pairs:
-        return similar_pairs(self.spans, MIN_OVERLAP, MAX_DISTANCE_BP)
+        return similar_pairs(self.spans, MIN_OVERLAP, MAX_DISTANCE_BP, self.neighbours)
 
     @cached_property
     def pairs_across_callers(self) -> Pairs:

@@ -14,7 +14,7 @@ from svweave.fusion.evidence.size_memory import SizeMemory
 from svweave.fusion.profile import Profile
 
 # The best F1 can lie at a probability so low that no user would call the result a pass.
-MIN_THRESHOLD = 0.1
+MIN_THRESHOLD = 0.15
 SITE_FEATURES = {"log_odds": 1, "type": 0, "size": 0, "frequency": 1, "overlap": 1, "distance": -1, "rivals": 0}
 
 

@@ -8,10 +8,11 @@ import polars as pl
 from svweave.core.calls import SIZED_TYPES
 from svweave.core.kernels.intervals import Ints
 from svweave.core.kernels.logistic import expit
-from svweave.core.kernels.pairs import best_of_groups, claim_neighbours, rank_by
+from svweave.core.kernels.pairs import MAX_NEIGHBOURS, best_of_groups, claim_neighbours, rank_by
 from svweave.core.kernels.trees import Floats
+from svweave.core.matching import Spans, similar_pairs
 from svweave.fusion.evidence.event_features import EventFeatures, ScoredCalls
-from svweave.fusion.evidence.features import SampleFeatures
+from svweave.fusion.evidence.features import MAX_DISTANCE_BP, SampleFeatures
 from svweave.fusion.evidence.model import Scorer
 
 SAME_EVENT_OVERLAP = 0.4
@@ -40,8 +41,15 @@ def rescore(
 
 def group_events(calls: SampleFeatures, scores: Floats) -> Ints:
     """For each call, the best-scored call of its event. Ties go to PASS, then to the first caller and position."""
-    pairs = calls.pairs.where(calls.pairs.overlap >= SAME_EVENT_OVERLAP)
-    return claim_neighbours(rank_by(-scores, ~calls.passed), pairs.first, pairs.second)
+    ranks, pairs = rank_by(-scores, ~calls.passed), calls.pairs.where(calls.pairs.overlap >= SAME_EVENT_OVERLAP)
+    leaders = claim_neighbours(ranks, pairs.first, pairs.second)
+    if calls.neighbours == MAX_NEIGHBOURS:
+        return leaders
+    # Few comparisons leave a variant in several groups, so their leaders are grouped again.
+    heads, groups = np.unique(leaders, return_inverse=True)
+    spans = Spans(**{name: values[heads] for name, values in vars(calls.spans).items()})
+    pairs = similar_pairs(spans, SAME_EVENT_OVERLAP, MAX_DISTANCE_BP)
+    return heads[claim_neighbours(ranks[heads], pairs.first, pairs.second)][groups]
 
 
 def breakpoint_worth(
