@@ -42,8 +42,15 @@ class Agreement:
         return _fraction(self.with_support, self.with_support + self.without_support)
 
     def fraction_found(self) -> np.ndarray:
-        """The confirmed calls as a fraction of the caller's calls or of the others', whichever are fewer."""
-        return _fraction(self.confirmed, np.minimum(self.made, self.others))
+        """Confirmed calls as a fraction of those that could be.
+
+        That is all of a caller's calls, unless it makes the most. Then it is the others' confirmed calls, so that
+        their false calls do not count against it.
+        """
+        leads = self.made > self.others
+        return _fraction(
+            self.confirmed, np.where(leads, _best_of_others(self.confirmed * self.credible[:, None]), self.made)
+        )
 
     def fraction_nearby(self) -> np.ndarray:
         """Of the unconfirmed calls, those near another caller's. True ones share repeats, and random ones do not."""

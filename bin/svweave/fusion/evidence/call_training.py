@@ -16,14 +16,12 @@ from svweave.fusion.evidence.model import Scorer
 
 FOLDS = 3
 MAX_FIELDS = 10
-PORTABLE_MAX_FIELDS = 7  # Reading fields is much of the time of `fuse`.
 MIN_IMPORTANCE = 0.01
 TOP_FEATURES = 3
 HIDDEN_RATE = 0.1  # How often a portable model trains without each key, as other versions of a caller lack some.
 MAX_GENERIC_CALLS = 8_000  # From each caller, so that a noisy one does not speak for all.
 SURVEY = Capacity(trees=30, leaves=16, learning_rate=0.3, bins=63)
 OWN = Capacity(trees=64, leaves=16, learning_rate=0.25)
-PORTABLE_OWN = Capacity(trees=48, leaves=16, learning_rate=0.3, bins=127)
 GENERIC = Capacity(trees=40, leaves=16, learning_rate=0.3, bins=63)
 
 BASIC_FEATURES = ("type", "size", "passed", "genotype", "precise", "one_junction", "crowd")
@@ -78,17 +76,14 @@ def train_caller(caller: str, samples: Sequence[TrainingSample], portable: bool,
     distinct = {columns[name].tobytes(): name for name in reversed(fields)}
     usable = [name for name in sorted(distinct.values()) if _is_evidence(columns[name], starts, sizes)]
     gains = _importance(train_trees({name: columns[name] for name in (*fixed, *usable)}, real, SURVEY, seed))
-    best = [name for name in gains if name in usable and gains[name] > MIN_IMPORTANCE][
-        : PORTABLE_MAX_FIELDS if portable else MAX_FIELDS
-    ]
+    best = [name for name in gains if name in usable and gains[name] > MIN_IMPORTANCE][:MAX_FIELDS]
     optional = ["qual", *sorted(best)]
     if portable:
         optional = [RELATIVE + name if _follows_depth(name, columns) else name for name in optional]
     columns = _assessed_calls(caller, samples, [*BASIC_FEATURES, *optional])[0]
     if portable:
         _hide_keys(columns, [*optional, "genotype"], HIDDEN_RATE, np.random.default_rng(seed))
-    capacity = PORTABLE_OWN if portable else OWN
-    return train_folded(lambda kept: Scorer(train_trees(take(columns, kept), real[kept], capacity, seed)), folds)
+    return train_folded(lambda kept: Scorer(train_trees(take(columns, kept), real[kept], OWN, seed)), folds)
 
 
 def usual_reads(caller: str, samples: Sequence[TrainingSample]) -> float:
