@@ -124,7 +124,7 @@ def test_a_mixed_sheet_survives_a_kill_and_takes_another_sample(simulated, mixed
         assert list(map(str, records(results / name))) == list(map(str, records(undisturbed / "results" / name)))
 
     assert sorted(mixed.iterdir()) == given
-    qc = {qc["sample"]: qc for qc in (json.loads(path.read_text()) for path in results.glob("qc/*"))}
+    qc = {qc["sample"]: qc for qc in (json.loads(path.read_text()) for path in results.glob("qc/*.json"))}
     assert (qc["ana"]["repairs"], qc[ODD_NAME]["repairs"]) == (["format"], ["read_groups", "split_reads", "order"])
     assert list(records(results / "cohort.vcf.gz")[0].samples) == ["ana", "calls", ODD_NAME]
     uncovered = [site for site in records(results / "cohort.vcf.gz") if site.chrom == "chr1"]
