@@ -174,3 +174,10 @@ def test_genotypes_of_other_sites_are_refused(trio, tmp_path):
     with pytest.raises(InputError, match="has no sample with GT and GQ"):
         run_add_genotypes(trio, [tmp_path / "kid.vcf"], tmp_path / "out.vcf.gz")
     assert not list(tmp_path.glob("out*"))
+
+
+def test_a_sample_with_no_reads_at_a_site_is_unknown_there_even_if_it_is_the_only_one_with_reads(tmp_path):
+    merge(tmp_path, write_samples(tmp_path, A=[deletion(7000, 8000)], B=[]))
+    reads = write_genotypes(tmp_path / "cohort.vcf.gz", "B", {1: NO_READS})
+    run_add_genotypes(tmp_path / "cohort.vcf.gz", [reads], tmp_path / "out.vcf.gz")
+    assert [site.genotypes["B"] for site in sites_of(tmp_path / "out.vcf.gz")] == ["./."]

@@ -58,10 +58,11 @@ def read_genotypes(path: Path, sites: Sites, cohort: Path) -> Genotypes:
 class EvidenceStore:
     """Every sample's evidence in a scratch file, written sample by sample and read a few sites at a time."""
 
-    def __init__(self, scratch: IO[bytes], records: int) -> None:
-        self._scratch, self._records = scratch, records
+    def __init__(self, scratch: IO[bytes], types: pl.Series) -> None:
+        self._scratch, self._records = scratch, len(types)
         self.files: list[SampleFile] = []
-        self.genotyped = np.zeros(records, bool)  # In any sample. Other sites are beyond the genotyper.
+        # A translocation that no sample has a genotype for is beyond the genotyper, as when it has no orientation.
+        self.genotyped = (types != "TRA").to_numpy().copy()
 
     def add(self, genotypes: Genotypes) -> None:
         self._scratch.write(genotypes.evidence.tobytes())

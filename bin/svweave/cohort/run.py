@@ -139,7 +139,7 @@ def run_add_genotypes(
     if not header.cohort_samples:
         raise InputError(f"{cohort}: not a cohort. Give the output of `sv-weave cohort` first, then the genotypes.")
     with staged(out) as partial, tempfile.TemporaryFile(dir=partial.parent) as scratch:
-        store = EvidenceStore(scratch, len(table))
+        store = EvidenceStore(scratch, table["type"])
         reading = in_threads(lambda path: read_genotypes(path, sites, cohort), paths, worker_count(threads))
         for genotypes in progress(reading, "Reading genotypes", len(paths)):
             store.add(genotypes)
