@@ -118,7 +118,8 @@ workflow INPUTS {
     }
 
     ch_read = READ_SHEET(ch_sheet, options.ped ?: [], ch_core).map { json -> new groovy.json.JsonSlurper().parseText(json.getText('UTF-8')) }
-    ch_samples = ch_read.merge(ch_sheet) { read, sheet -> checkedSamples(read.samples, sheet, options) }
+    // In a closure of merge, an error's message would be lost.
+    ch_samples = ch_read.combine(ch_sheet).map { read, sheet -> checkedSamples(read.samples, sheet, options) }.first()
     TOOL_IMAGES(ch_samples.flatMap { all -> neededImages(all) }, options.registry, action)
 
     emit:

@@ -26,7 +26,10 @@ workflow PROVENANCE {
         .merge(ch_all, ch_images) { samples, versions, images -> runJson(options, samples, versions, images) }
         .collectFile(name: 'run.json')
         .first()
-    ch_yaml = ch_all.map { versions -> versionsYaml(versions) }.collectFile(name: 'sv_weave_software_mqc_versions.yml')
+    // No samples come after a failure, when writing a file would add an error of its own.
+    ch_yaml = ch_samples
+        .merge(ch_all) { _samples, versions -> versionsYaml(versions) }
+        .collectFile(name: 'sv_weave_software_mqc_versions.yml')
 
     emit:
     run = ch_run
