@@ -56,7 +56,7 @@ def own_logging(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("words", "command"), commands(), ids=lambda value: " ".join(value) if type(value) is tuple else ""
+    ("words", "command"), list(commands()), ids=lambda value: " ".join(value) if type(value) is tuple else ""
 )
 def test_no_input_can_be_an_output(tmp_path, words, command):
     names = [parameter.name for parameter in paths_of(command)]
