@@ -101,7 +101,9 @@ def find_changes(sample: Sample, calls: pl.DataFrame, min_size_bp: int) -> Depth
         pl.col("type").is_in(["DEL", "DUP"]),
     )
     fragments = _join(calls.filter("usable"), junctions, sample)
-    changes = _snap_to_junctions(_summarize(fragments, min_size_bp), junctions)
+    changes = _summarize(fragments, min_size_bp)
+    long_enough = pl.col("size") >= MIN_JUNCTION_OVERLAP * pl.lit(changes["size"]).min()
+    changes = _snap_to_junctions(changes, junctions.filter(long_enough))
     changes = changes.filter(_is_clean(changes, calls, sample)).with_columns(change=pl.int_range(pl.len()))
     members = fragments.join(changes.select("group", "change"), "group", maintain_order="left")
     genotype = (
