@@ -159,3 +159,10 @@ def test_the_sheet_gives_a_sample_its_sex_and_needs_a_reference_for_its_reads(tm
     save(tmp_path / "a.bam", "")
     with pytest.raises(InputError, match="Give --fasta"):
         run_fuse(save(tmp_path / "s.csv", "sample,caller,vcf,bam\nA,delly,a.vcf,a.bam\n"), tmp_path / "out")
+
+
+def test_a_field_that_the_model_uses_and_the_files_lack_is_named_once(tmp_path, caplog):
+    calls = {"delly": vcf(*(symbolic("DEL", 5000 * n, 5000 * n + 300, info=f"PE={n}") for n in range(1, 30)))}
+    run_fuse(write_sheet(tmp_path, A=calls, B=calls), tmp_path / "out")
+    assert caplog.text.count("FORMAT/GL") == 1
+    assert "A and 1 more: delly wrote no" in caplog.text

@@ -131,3 +131,11 @@ def test_generated_data_replaces_nothing(tmp_path):
     with pytest.raises(InputError, match="has files"):
         api.simulate("calls", tmp_path)
     assert reference.read_text() == "precious"
+
+
+def test_a_model_and_a_plain_list_are_compressed_by_name_too(tmp_path):
+    api.save_model(api.load_model(), tmp_path / "model.json.gz")
+    api.select(save(tmp_path / "calls.txt", "a\tx\n"), 1, out=tmp_path / "list.txt.gz", plain=True)
+    assert gzip.decompress((tmp_path / "model.json.gz").read_bytes()).startswith(b"{")
+    assert gzip.decompress((tmp_path / "list.txt.gz").read_bytes()) == b"x\n"
+    assert api.load_model(tmp_path / "model.json.gz") == api.load_model()

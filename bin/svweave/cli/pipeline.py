@@ -61,10 +61,10 @@ def check_calls(files: list[Path], sample: Sample, skip_failed: bool = False) ->
 def _write_json(value: object, path: Path) -> None:
     import msgspec
 
-    from svweave.io.output import staged
+    from svweave.io.output import open_output
 
-    with staged(path) as partial:
-        partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    with open_output(path) as handle:
+        handle.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
 COMMANDS = (read_sheet, link_sheet, check_calls)

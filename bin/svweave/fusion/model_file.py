@@ -11,7 +11,7 @@ from svweave.fusion.evidence.model import EvidenceModel
 from svweave.fusion.migrations import migrate_evidence
 from svweave.fusion.models import MODEL_TYPES, Model, method_of
 from svweave.io.compressed import read_bytes
-from svweave.io.output import staged
+from svweave.io.output import open_output
 
 FORMAT = "sv-weave model"
 FORMAT_VERSION = 3
@@ -32,8 +32,8 @@ class _Envelope(_Label):
 def write_model(model: Model, path: Path) -> None:
     body = msgspec.json.encode(model)
     envelope = _Envelope(FORMAT, FORMAT_VERSION, method_of(model), _checksum(body), msgspec.Raw(body))
-    with staged(path) as partial:
-        partial.write_bytes(msgspec.json.encode(envelope) + b"\n")
+    with open_output(path) as handle:
+        handle.write(msgspec.json.encode(envelope) + b"\n")
 
 
 def read_model(path: Path | None) -> Model:

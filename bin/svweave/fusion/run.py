@@ -107,6 +107,7 @@ def run_fuse(
     summaries.sort(key=lambda summary: summary["sample"])
     for summary in summaries:
         _log_summary(summary)
+    _warn_of_missing_fields(summaries)
     for warning in short_files(folder.read_summaries(outdir), {files.name for files in rows}):
         logger.warning("%s", warning)
     return summaries
@@ -156,10 +157,17 @@ def _log_summary(summary: dict[str, Any]) -> None:
     log_counts(name, summary["callers"])
     if unknown := ", ".join(summary["unknown_callers"]):
         logger.info("%s: new to the model, and used as generic evidence: %s", name, unknown)
-    for caller, fields in summary["missing_fields"].items():
-        logger.warning(
-            "%s: %s wrote no %s, which the model uses. It was scored without.", name, caller, ", ".join(fields)
-        )
     if summary["unlike_training"]:
         logger.warning("%s: %s", name, summary["unlike_training"])
     logger.info("%s: accepted %s", name, ", ".join(f"{n:,} {kind}" for kind, n in summary["accepted"].items()))
+
+
+def _warn_of_missing_fields(summaries: list[dict[str, Any]]) -> None:
+    """Once for each caller and set of fields, since a cohort's files usually lack the same ones."""
+    samples: dict[tuple[str, str], list[str]] = {}
+    for summary in summaries:
+        for caller, fields in summary["missing_fields"].items():
+            samples.setdefault((caller, ", ".join(fields)), []).append(summary["sample"])
+    for (caller, fields), names in samples.items():
+        which = names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")
+        logger.warning("%s: %s wrote no %s, which the model uses. It was scored without.", which, caller, fields)

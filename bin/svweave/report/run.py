@@ -8,7 +8,7 @@ from svweave.core.progress import progress
 from svweave.core.workers import in_threads, worker_count
 from svweave.fusion.folder import VCF, fused_vcfs
 from svweave.io.guard import protect
-from svweave.io.output import staged
+from svweave.io.output import open_output
 from svweave.report import contents, plots
 from svweave.report.contents import Launch, Run, Tally, beside, named_file, read_table
 from svweave.report.multiqc import write_multiqc
@@ -63,8 +63,8 @@ def run_report(
     )
     panels += [panel for path in extracts for panel in contents.read_json(path, list[Panel])]
     run = replace(run, variants=variants, plots=plots.draw_plots(variants.listed, panels, max_plots))
-    with staged(out) as partial:
-        partial.write_text(render(run), encoding="utf-8")
+    with open_output(out) as handle:
+        handle.write(render(run).encode())
         if multiqc:
             write_multiqc(run, multiqc)
     return run

@@ -8,7 +8,7 @@ import polars as pl
 
 from svweave.core.errors import InputError
 from svweave.io.compressed import read_bytes
-from svweave.io.output import staged
+from svweave.io.output import open_output
 from svweave.io.tables import decode_text
 
 MAX_CALLERS = 2_000
@@ -49,8 +49,8 @@ def read_call_names(path: Path) -> pl.DataFrame:
 
 
 def write_call_names(targets: pl.DataFrame, path: Path) -> None:
-    with staged(path) as partial:
-        partial.write_text("".join(f"{call}\n" for call in targets["call"]), encoding="utf-8")
+    with open_output(path) as handle:
+        handle.write("".join(f"{call}\n" for call in targets["call"]).encode())
 
 
 def _without_header(path: Path, calls: pl.DataFrame) -> pl.DataFrame:
