@@ -97,7 +97,7 @@ def test_files_that_an_input_names_or_holds_are_inputs(tmp_path):
     [
         ("t.tsv", b"call\tresult\nx\t\ny\tfailed\n"),
         ("t.csv", "Round 1\r\nCall;Result\r\nx;TRUE\r\n".encode("utf-16")),
-        ("t.tsv.gz", gzip.compress(b"call\tresult\nx\ttrue\n")),
+        ("t.tsv.gz", gzip.compress(b"call\tresult\nx\ttrue\n", mtime=0)),
         ("t.tsv", b'call\tresult\tnotes\nx\ttrue\t"5 bands\n'),
         ("t.xlsx", b"PK"),
     ],
