@@ -30,6 +30,8 @@ NO_SCORE = -20.0
 DUPLICATION_REACH_BP = 2000
 DOUBT_SLOPE = 2.0
 MAX_SPLIT_ONLY_BP = 250  # Callers that use only read pairs miss most deletions up to this size.
+MAX_RESOLVED_ONLY_BP = 500  # They miss many up to this one, which takes in the deletions of an Alu.
+MIN_SOUND_AGREEMENT = 0.35  # The fraction of a caller's calls that others confirm, where they could.
 
 
 @dataclass(frozen=True)
@@ -168,15 +170,19 @@ def _doubt(table: EventFeatures) -> np.ndarray:
     """Log-odds to take from an unconfirmed call, if its class has more of those than true variants can explain.
 
     Either the other callers make calls enough to confirm more, or several are silent on a size that read pairs show.
+    A short deletion that a sound caller resolves to the base is exempt, since callers of read pairs often miss it.
     """
 
     def shortfall(name: str, usual: float) -> np.ndarray:
         fraction = table[name].clip(0.05, 0.999)
         return np.minimum(np.log(fraction / (1 - fraction) * (1 - usual) / usual), 0)
 
-    plain = (table.spans.types[table.chosen] == DEL) & (table["size"] > MAX_SPLIT_ONLY_BP)
+    is_deletion = table.spans.types[table.chosen] == DEL
+    plain = is_deletion & (table["size"] > MAX_SPLIT_ONLY_BP)
     unseen = plain * (table["silent_callers"] - 2).clip(0, 1) * shortfall("class_confirmed", 0.85)
-    return np.where(table["supporters"] > 0, 0, DOUBT_SLOPE * np.minimum(shortfall("class_found", 0.75), unseen))
+    resolved = is_deletion & (table["precise"] > 0) & (table["size"] <= MAX_RESOLVED_ONLY_BP)
+    exempt = (table["supporters"] > 0) | (resolved & (table["caller_agreement"] >= MIN_SOUND_AGREEMENT))
+    return np.where(exempt, 0, DOUBT_SLOPE * np.minimum(shortfall("class_found", 0.75), unseen))
 
 
 def _duplications(table: EventFeatures) -> np.ndarray:
