@@ -26,7 +26,7 @@ test: setup
 	.venv/bin/pytest --numprocesses auto --dist loadfile -m 'not docker'
 
 test-docker: setup
-	.venv/bin/pytest -m docker
+	.venv/bin/pytest --numprocesses 2 --dist loadfile -m docker
 
 lint: setup
 	.venv/bin/ruff check

@@ -20,7 +20,7 @@ from pathlib import Path
 from harness import COSTS, measure, print_table, run_parts, survivor_command, sv_weave
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-REPEATS = 5
+REPEATS = 3
 SIMULATE = "import sys, pathlib; from svweave.simulate.calls import write_calls as write; "
 OWN_FRAME = re.compile(r"([\w.]+?)(?:\.<\S+)? \(svweave/(?:\w+/)*(\w+)\.py")
 LARGE_GENOME = {f"chr{number}": 6_000_000 for number in range(1, 5)}
@@ -41,19 +41,14 @@ def beside_survivor(shared):
                 samples.setdefault(sample, {})[caller] = path
                 (folder / sample).mkdir(exist_ok=True)
             commands = [survivor_command(files, folder / sample) for sample, files in samples.items()]
-            fit = sv_weave("fit", data / "train.csv", "--out", folder / "model.json")
-            fuse, runs = ("fuse", data / "test.csv", "--outdir"), []
+            runs = []
             for run in range(REPEATS):
                 started = time.perf_counter()
                 list(pool.map(lambda command: measure(*command), commands))
                 theirs = time.perf_counter() - started
-                shipped = sv_weave(*fuse, folder / f"shipped{run}")
-                runs.append(
-                    (theirs, *shipped, sv_weave(*fuse, folder / f"own{run}", "--model", folder / "model.json")[0])
-                )
-            rows.append([cohort, len(samples), *map(statistics.median, zip(*runs, strict=True)), *fit])
-    fused = [*(f"Shipped model, {cost}" for cost in COSTS), "Own model, wall s"]
-    print_table(["Sheet", "Samples", "SURVIVOR, wall s", *fused, *(f"`fit`, {cost}" for cost in COSTS)], rows, 2)
+                runs.append((theirs, *sv_weave("fuse", data / "test.csv", "--outdir", folder / f"fused{run}")))
+            rows.append([cohort, len(samples), *map(statistics.median, zip(*runs, strict=True))])
+    print_table(["Sheet", "Samples", "SURVIVOR, wall s", *(f"`fuse`, {cost}" for cost in COSTS)], rows, 2)
 
 
 def simulate(folder, **settings):
