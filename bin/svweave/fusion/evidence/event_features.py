@@ -181,6 +181,7 @@ def _doubt(table: EventFeatures) -> np.ndarray:
     plain = is_deletion & (table["size"] > MAX_SPLIT_ONLY_BP)
     unseen = plain * (table["silent_callers"] - 2).clip(0, 1) * shortfall("class_confirmed", 0.85)
     resolved = is_deletion & (table["precise"] > 0) & (table["size"] <= MAX_RESOLVED_ONLY_BP)
+    resolved &= table.calls.trust_resolved
     exempt = (table["supporters"] > 0) | (resolved & (table["caller_agreement"] >= MIN_SOUND_AGREEMENT))
     return np.where(exempt, 0, DOUBT_SLOPE * np.minimum(shortfall("class_found", 0.75), unseen))
 
