@@ -170,7 +170,7 @@ def _doubt(table: EventFeatures) -> np.ndarray:
     """Log-odds to take from an unconfirmed call, if its class has more of those than true variants can explain.
 
     Either the other callers make calls enough to confirm more, or several are silent on a size that read pairs show.
-    A short deletion that a sound caller resolves to the base is exempt, since callers of read pairs often miss it.
+    A short deletion that a new but sound caller resolves is exempt, since callers of read pairs often miss it.
     """
 
     def shortfall(name: str, usual: float) -> np.ndarray:
@@ -181,7 +181,7 @@ def _doubt(table: EventFeatures) -> np.ndarray:
     plain = is_deletion & (table["size"] > MAX_SPLIT_ONLY_BP)
     unseen = plain * (table["silent_callers"] - 2).clip(0, 1) * shortfall("class_confirmed", 0.85)
     resolved = is_deletion & (table["precise"] > 0) & (table["size"] <= MAX_RESOLVED_ONLY_BP)
-    resolved &= table.calls.trust_resolved
+    resolved &= (table["known_caller"] == 0) & table.calls.trust_resolved
     exempt = (table["supporters"] > 0) | (resolved & (table["caller_agreement"] >= MIN_SOUND_AGREEMENT))
     return np.where(exempt, 0, DOUBT_SLOPE * np.minimum(shortfall("class_found", 0.75), unseen))
 
