@@ -112,5 +112,10 @@ def test_each_of_sareks_bam_lanes_is_aligned(stubbed):
     assert sum(name.startswith("BAM_TO_FASTQ") for name in tasks(stubbed)) == 3
 
 
+def test_no_local_task_has_a_time_limit(stubbed):
+    [report] = stubbed.glob("pipeline_info/execution_report*.html")
+    assert set(re.findall(r'"time":"([^"]*)"', report.read_text())) == {"-"}
+
+
 def test_a_task_that_is_killed_for_memory_is_retried(stubbed):
     assert tasks(stubbed, "FAILED") == ["DELLY (A)"]
