@@ -160,6 +160,7 @@ def damaged_input(shared):
         "hgsvc2": {
             "Random calls as an unknown caller": added("unknown", "manta"),
             "Random calls as DRAGEN": added("dragen", "manta"),
+            "Random calls as smoove": added("smoove", "lumpy"),
             **{f"Random calls doubling {name}": added(name, name) for name in ("breakdancer", "lumpy", "manta")},
         },
         "modern": {

@@ -44,7 +44,7 @@ def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
     if model.portable and len(sample.callers) > MANY_CALLERS:
         calls = replace(calls, neighbours=FEW_NEIGHBOURS)
     scored = score_calls(calls, model)
-    candidates = find_candidates(scored, model.min_hope)
+    candidates = find_candidates(scored, model.min_hope, model.confirmed_thresholds)
     scores = rescore(candidates, {kind: part.real for kind, part in model.types.items()}, scored.scores)
     leaders = group_events(calls, scores)
     heads, events = np.unique(leaders, return_inverse=True)
@@ -55,6 +55,7 @@ def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
     for kind, part in model.types.items():
         own = calls.spans.types[heads] == SIZED_TYPES.index(kind)
         probability[own], threshold[own] = part.calibration.probability(scores[heads[own]]), part.calibration.threshold
+        threshold[own & calls.confirmed[heads]] = model.confirmed_thresholds.get(kind, part.calibration.threshold)
     sites = event_sites(calls, events, best, scores, model.tandem_bp)
     sites = sites.with_columns(probability=pl.Series(probability, nan_to_null=True))
     if model.known_sites:

@@ -216,7 +216,23 @@ def _silent_callers(table: EventFeatures) -> np.ndarray:
 def _junction_overlap(table: EventFeatures) -> np.ndarray:
     """The least overlap of an inversion's two junctions in the call or its supporters. An inverted copy has much."""
     gaps = -table.calls.sample.calls["junction_overlap_bp"].fill_null(int(-MISSING)).to_numpy()[table.calls.rows]
-    return -np.maximum(gaps[table.chosen], table.highest(table.support, gaps[table.support.second], MISSING))
+    return -_highest_in_event(table, gaps)
+
+
+def _highest_in_event(table: EventFeatures, values: np.ndarray) -> np.ndarray:
+    """The highest of a value of each call, in the chosen call or its supporters."""
+    return np.maximum(values[table.chosen], table.highest(table.support, values[table.support.second], MISSING))
+
+
+def _most_reads(table: EventFeatures) -> np.ndarray:
+    parts = (CallFeatures(table.calls, caller)["relative/reads"] for caller in table.calls.sample.callers)
+    return _highest_in_event(table, np.concatenate(list(parts)))
+
+
+def _whole_calls(table: EventFeatures) -> np.ndarray:
+    """How many of the call and its supporters pass, and are more than one junction of an inversion."""
+    whole = table.calls.passed & ~table.calls.one_junction
+    return whole[table.chosen] + table.total(whole[table.support.second])
 
 
 def _size_gap(table: EventFeatures) -> np.ndarray:
@@ -256,6 +272,9 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "doubt": _doubt,
     "credible_near_score": lambda table: _region_score(table, table.credible, 30_000),
     "junction_overlap": _junction_overlap,
+    "most_reads": _most_reads,
+    "most_copies": lambda table: _highest_in_event(table, table.calls.genotypes.astype(np.int64)),
+    "whole_calls": _whole_calls,
     "silent_callers": _silent_callers,
     "class_confirmed": lambda table: table.of_class(table.agreement.fraction_confirmed()),
     "class_found": lambda table: table.of_class(table.agreement.fraction_found()),

@@ -17,8 +17,13 @@ from svweave.fusion.evidence.size_memory import remember_sizes
 
 REAL = Capacity(trees=128, leaves=32, learning_rate=0.12)
 PORTABLE_REAL = Capacity(trees=80, leaves=32, learning_rate=0.18, bins=127)
+# A genome has a few dozen true inversions, mostly the same ones. Larger trees would learn those, and miss others.
+PORTABLE_INVERSIONS = Capacity(trees=48, leaves=10, learning_rate=0.15, bins=31)
 EXACT = Capacity(trees=48, leaves=16, learning_rate=0.3, bins=63)
 MIN_HOPE = {False: -3.5, True: -2.5}  # By whether the model is portable. See `find_candidates`.
+# Truth sets disagree on which inverted junctions are inversions, so a portable model underrates another cohort's.
+# This threshold was chosen on cohorts that were left out of training.
+CONFIRMED_THRESHOLDS = {False: {}, True: {"INV": 0.045}}
 MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
@@ -44,6 +49,7 @@ PORTABLE_FEATURES = {
     **dict.fromkeys(("other_calls", "junction_overlap", "credible_near_score"), 0),
     **dict.fromkeys(("doubt", "support", "best_overlap", "same_starts", "same_ends"), 1),
     **dict.fromkeys(("class_confirmed", "class_found", "class_nearby", "caller_agreement"), 1),
+    **dict.fromkeys(("most_reads", "most_copies", "whole_calls"), 1),
     **dict.fromkeys(("silent_callers", "class_excess"), -1),
 }
 
@@ -87,9 +93,8 @@ def score_held_out(
             for name, part in parts.items()
         ]
         known = {name: part for name, part in parts.items() if name not in disguised}
-        return ScoredSample(
-            item, find_candidates(ScoredCalls(item.calls, np.concatenate(scores), known), MIN_HOPE[portable]), augmented
-        )
+        scored = ScoredCalls(item.calls, np.concatenate(scores), known)
+        return ScoredSample(item, find_candidates(scored, MIN_HOPE[portable], CONFIRMED_THRESHOLDS[portable]), augmented)
 
     copies, calls = (
         (PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS) if portable else (AUGMENTED_SAMPLES, AUGMENTED_CALLS)
@@ -125,7 +130,8 @@ def train_type(
         own = take(columns, kept)
         if portable:
             # As an offset, the doubt also holds for kinds of flood that training never showed.
-            trees = train_trees(own, real[kept], PORTABLE_REAL, seed, features, weights[kept], own["doubt"])
+            capacity = PORTABLE_INVERSIONS if kind == "INV" else PORTABLE_REAL
+            trees = train_trees(own, real[kept], capacity, seed, features, weights[kept], own["doubt"])
             return Scorer(trees, offset="doubt")
         trees = train_trees(own, real[kept], REAL, seed, features, weights[kept])
         seen = take(columns, kept & ~augmented)

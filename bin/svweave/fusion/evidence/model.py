@@ -135,6 +135,8 @@ class EvidenceModel:
     seed: int
     profile: Profile
     known_sites: KnownSites | None = None
+    # By type, the threshold for an event that a second caller confirms, where that differs from the calibration's.
+    confirmed_thresholds: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(set(self.callers)) < len(self.callers) or len(self.callers) > MAX_CALLERS:
@@ -143,8 +145,10 @@ class EvidenceModel:
             0 < size < 2**32 for size in (*self.max_sizes_bp, self.tandem_bp + 1)
         ):
             raise ValueError("a size limit is out of range")
-        if set(self.types) - set(SIZED_TYPES):
+        if {*self.types, *self.confirmed_thresholds} - set(SIZED_TYPES):
             raise ValueError("a type is unknown")
+        if not all(0 <= threshold <= 1 for threshold in self.confirmed_thresholds.values()):
+            raise ValueError("a threshold is out of range")
         first = {name for part in self.caller_models for name in part.scorer.features} | {*self.generic.features}
         second = {name for part in self.types.values() for name in part.real.features + part.exact.features}
         unknown = [name for name in first if not is_call_feature(name)]
@@ -160,4 +164,9 @@ class EvidenceModel:
             kind: replace(part, calibration=part.calibration.with_threshold(min_precision, min_recall))
             for kind, part in self.types.items()
         }
-        return replace(self, types=types)
+        return self.with_types(types)
+
+    def with_types(self, types: dict[str, TypeModel]) -> Self:
+        """With new thresholds, which then hold for confirmed events too."""
+        confirmed = {kind: types[kind].calibration.threshold for kind in self.confirmed_thresholds if kind in types}
+        return replace(self, types=types, confirmed_thresholds=confirmed)

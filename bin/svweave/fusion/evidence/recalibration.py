@@ -52,7 +52,7 @@ def recalibrate(model: EvidenceModel, assays: pl.DataFrame) -> EvidenceModel:
     }
     if sites := model.known_sites:
         sites = replace(sites, trees=_correct_site_trees(sites.trees, corrections[min(corrections)]))
-    return replace(model, types=types, known_sites=sites)
+    return replace(model.with_types(types), known_sites=sites)
 
 
 def _groups(model: EvidenceModel) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """The steps from scored calls to events, which training and discovery share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import polars as pl
@@ -20,11 +20,16 @@ CONTESTED_LOG_ODDS = -2.5  # Below this, an event simply takes the breakpoints o
 EXACT_WORTH = 2.0  # What having the true breakpoints adds to a true call's worth of 1.
 
 
-def find_candidates(scored: ScoredCalls, min_hope: float) -> EventFeatures:
-    """The calls that go through the second stage. Hope is the best score around one, plus 1 for each overlap."""
+def find_candidates(scored: ScoredCalls, min_hope: float, confirmed_types: Iterable[str] = ()) -> EventFeatures:
+    """The calls that go through the second stage. Hope is the best score around one, plus 1 for each overlap.
+
+    A call of the `confirmed_types` needs no hope if another caller confirms it.
+    """
     pairs, hope = scored.calls.pairs_across_callers, scored.scores.copy()
     np.maximum.at(hope, pairs.first, scored.scores[pairs.second])
     hope += np.bincount(pairs.first, minlength=len(hope))
+    for kind in confirmed_types:
+        hope[scored.calls.confirmed & (scored.calls.spans.types == SIZED_TYPES.index(kind))] = np.inf
     return EventFeatures(scored, np.flatnonzero(hope >= min_hope))
 
 

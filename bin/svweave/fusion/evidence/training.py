@@ -25,6 +25,7 @@ from svweave.fusion.evidence.call_training import (
     usual_reads,
 )
 from svweave.fusion.evidence.event_training import (
+    CONFIRMED_THRESHOLDS,
     MIN_HOPE,
     MIN_TRUE_CALLS,
     ScoredSample,
@@ -105,6 +106,7 @@ def fit(
     model = EvidenceModel(
         parts, generic.result()[0], types, max_sizes_bp, tandem_bp, MIN_HOPE[portable], portable, seed, profile
     )
+    model = replace(model, confirmed_thresholds=CONFIRMED_THRESHOLDS[portable])
     if not keep_sites:
         return model
     whole = [table for item, table in zip(judged, events, strict=True) if not item.augmented]
