@@ -1,5 +1,6 @@
 """Evidence that most callers report, under whichever key each uses. This is what serves a caller never trained on."""
 
+import numpy as np
 import polars as pl
 
 # For each measure, the sums of fields that give it, most trusted first. A leading minus subtracts. The index `alt` is
@@ -42,9 +43,8 @@ INVERTED_DUPLICATION = ";SVTYPE=DUP:INV;"
 
 def common_fields(records: pl.DataFrame) -> dict[str, tuple[str, ...]]:
     """For each measure that this caller reports, the fields to add up."""
-    surveyed = [
-        records[name][:: len(records) // SURVEYED_RECORDS + 1].to_list() for name in ("info", "format", "values")
-    ]
+    spread = records["info", "format", "values"][np.arange(0, len(records), len(records) // SURVEYED_RECORDS + 1)]
+    surveyed = [column.to_list() for column in spread]
     text = "".join(surveyed[0])
     # How many values each key has. The records are asked, because headers often give another Number.
     counts = {key: 1 for key in INFO_KEYS if f";{key.removeprefix('INFO/')}=" in text}

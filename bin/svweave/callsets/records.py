@@ -180,9 +180,9 @@ def _split_columns(data: bytes, start: int, skipped: int, wanted: Iterable[int],
             encoding="utf8" if data.isascii() else "utf8-lossy",
         )
         .select(*FIXED, "format", *samples)
+        .with_row_index("line", first_line - 1)
         .collect()
         .slice(1)
-        .with_row_index("line", first_line)
     )
     if data.find(b" ", start) >= 0:
         table = table.with_columns(pl.col(last).str.strip_chars_end(" "))

@@ -1,5 +1,7 @@
 """The `sv-weave` command. Commands import their libraries when they run, so that `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -39,6 +41,9 @@ def _root(
 
 
 def main() -> None:
+    # Searching the libraries' objects for cycles, as they load and at exit, would take a quarter of a second.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="sv-weave")
     except InputError as error:

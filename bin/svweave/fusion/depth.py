@@ -9,7 +9,7 @@ from svweave.core.calls import Sample
 from svweave.core.contigs import contig_key
 from svweave.core.kernels.intervals import CONTIG_STRIDE, Ints, covered_bases, merge_intervals
 from svweave.core.kernels.pairs import window_pairs
-from svweave.core.matching import cross_pairs
+from svweave.core.matching import cross_pairs, fraction_covered
 from svweave.core.partitions import rank_in
 from svweave.core.ploidy import FEMALE, MALE, UNKNOWN_SEX, Ploidy
 
@@ -21,7 +21,7 @@ DEPTH_COLUMNS = (
 )
 MIN_FRAGMENT_BP = 5000
 MAX_GAP_FRACTION = 0.2  # Of the span of two fragments and the gap between them.
-MIN_JUNCTION_OVERLAP = 0.7
+MIN_JUNCTION_OVERLAP, MIN_JUNCTION_COVER = 0.7, 0.25
 
 # How far a depth ratio may lie from that of a whole number of copies.
 FRAGMENT_TOLERANCE, TOLERANCE, WAVY_TOLERANCE = 0.17, 0.12, 0.04
@@ -100,10 +100,12 @@ def find_changes(sample: Sample, calls: pl.DataFrame, min_size_bp: int) -> Depth
         pl.col("size") >= MIN_FRAGMENT_BP,
         pl.col("type").is_in(["DEL", "DUP"]),
     )
-    fragments = _join(calls.filter("usable"), junctions, sample)
+    usable = calls.filter("usable")
+    # Most large junctions are artefacts that span little of any depth call, and they pile up on each other.
+    junctions = junctions.filter(fraction_covered(junctions, usable) >= MIN_JUNCTION_COVER)
+    fragments = _join(usable, junctions, sample)
     changes = _summarize(fragments, min_size_bp)
-    long_enough = pl.col("size") >= MIN_JUNCTION_OVERLAP * pl.lit(changes["size"]).min()
-    changes = _snap_to_junctions(changes, junctions.filter(long_enough))
+    changes = _snap_to_junctions(changes, junctions)
     changes = changes.filter(_is_clean(changes, calls, sample)).with_columns(change=pl.int_range(pl.len()))
     members = fragments.join(changes.select("group", "change"), "group", maintain_order="left")
     genotype = (

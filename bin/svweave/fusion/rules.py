@@ -214,6 +214,8 @@ def _reciprocal_pairs(events: pl.DataFrame, min_votes: int) -> pl.DataFrame:
     starts = (routes * CONTIG_STRIDE + events["start"]).to_numpy()
     one, other = window_pairs(starts, starts + MAX_JUNCTION_GAP_BP)
     columns = events.select("event", "start", "mate_pos", "strands", votes=pl.col("pass_callers").bitwise_count_ones())
+    votes = columns["votes"].to_numpy()
+    one, other = np.array([one, other])[:, np.maximum(votes[one], votes[other]) >= min_votes]
     pairs = columns[np.r_[one, other]].hstack(columns[np.r_[other, one]].select(pl.all().name.suffix("_2")))
     # A "+" side keeps the bases up to its position, and a "-" side those from its position on.
     mate_shift = pl.col("mate_pos") - pl.col("mate_pos_2")
@@ -225,7 +227,6 @@ def _reciprocal_pairs(events: pl.DataFrame, min_votes: int) -> pl.DataFrame:
         pairs.filter(
             pl.col("strands").replace_strict(RECIPROCAL_STRANDS, default=None) == pl.col("strands_2"),
             mate_shift.abs() <= MAX_JUNCTION_GAP_BP,
-            pl.max_horizontal("votes", "votes_2") >= min_votes,
         )
         .sort(-pl.min_horizontal("votes", "votes_2").cast(pl.Int64), mate_shift.abs(), "event", "event_2")
         .filter(pl.col("event").is_first_distinct() & pl.col("event_2").is_first_distinct())
