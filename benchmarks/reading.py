@@ -1,25 +1,14 @@
-"""CPU seconds to read generated call files of growing size, and the cost of refusing files over the limits.
-
-python benchmarks/reading.py [scaling | limits]
-"""
+"""The cost of refusing call files that are over the limits."""
 
 import gzip
 import os
-import random
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-
-os.environ["POLARS_MAX_THREADS"] = "1"
 
 import pysam.bcftools
 
-from svweave.callsets.samples import Inputs, load_sample
-from svweave.io.sheet import SampleFiles
-
-RECORDS = 5000
 DECLARED = (
     '##INFO=<ID=END,Number=1,Type=Integer,Description="">\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
 )
@@ -29,42 +18,6 @@ def header(samples, contigs=24):
     lines = "".join(f"##contig=<ID=c{number},length=100000000>\n" for number in range(contigs))
     titles = "\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *samples])
     return f"##fileformat=VCFv4.2\n{DECLARED}{lines}{titles}\n"
-
-
-def write_vcf(path, samples, contigs=24, records=RECORDS):
-    rng, lines = random.Random(path.name), [header(samples, contigs)]
-    for _ in range(records):
-        pos = rng.randrange(1, 99_000_000)
-        genotypes = "\t".join(rng.choices(["0/0", "0/1"], [3 * (len(samples) > 1), 1], k=len(samples)))
-        lines.append(f"c{rng.randrange(contigs)}\t{pos}\t.\tN\t<DEL>\t9\tPASS\tEND={pos + 900}\tGT\t{genotypes}\n")
-    path.write_text("".join(lines))
-    return path
-
-
-def columns(folder, count):
-    names = [f"S{number}" for number in range(count)]
-    path = write_vcf(folder / f"joint{count}.vcf", names)
-    return [SampleFiles(name, {"joint": path}) for name in names]
-
-
-def callers(folder, count):
-    return [SampleFiles("S", {f"c{at:02}": write_vcf(folder / f"c{at}.vcf", ["S"]) for at in range(count)})]
-
-
-def contigs(folder, count):
-    paths = {f"c{at}": write_vcf(folder / f"{count}.{at}.vcf", ["S"], count, 50_000) for at in range(3)}
-    return [SampleFiles("S", paths)]
-
-
-def scaling(folder):
-    print("| Input | Size | CPU s |\n|---|---|---|")
-    load_sample(callers(folder, 1)[0], Inputs(), {})
-    for make, sizes in (columns, (50, 500)), (callers, (6, 60)), (contigs, (24, 5000, 50_000)):
-        for size in sizes:
-            samples, inputs, start = make(folder, size), Inputs(), time.process_time()
-            for files in samples:
-                load_sample(files, inputs, {})
-            print(f"| {make.__name__} | {size:,} | {time.process_time() - start:.2f} |", flush=True)
 
 
 def repeated(path, start, record, count, batch=100_000):
@@ -97,6 +50,4 @@ def limits(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        for benchmark in scaling, limits:
-            if sys.argv[1:] in ([], [benchmark.__name__]):
-                benchmark(Path(name))
+        limits(Path(name))

@@ -57,6 +57,28 @@ def test_insertions_that_only_one_good_caller_can_see_pass(tmp_path, shipped):
     assert events.filter(type="INS")["accepted"].all()
 
 
+def test_melts_insertions_pass_when_no_other_caller_reports_insertions(tmp_path, shipped):
+    info = "TSD=AAGTTCAGGATTA;ASSESS=5;SVTYPE=ALU;SVLEN=280;MEINFO=AluYa5,1,281,+;LP=12;RP=11;RA=0.1;SR=9"
+    insertions = [
+        f"1 {start} . T <INS:ME:ALU> . PASS {info} GT:GL:DP:AD 0/1:-140,-22,-250:36:16"
+        for start in range(50_000, 40_000_000, 25_000)
+    ]
+    events = models.fuse(sample_of(tmp_path, b=deletions(), c=deletions(), melt=insertions), shipped).events
+    assert events.filter(type="INS")["accepted"].all()
+
+
+def test_only_a_confirmed_inversion_has_the_lower_threshold_and_an_option_overrides_it(tmp_path, shipped):
+    shared, lone = (symbolic("INV", start, start + 5000) for start in (150_000, 250_000))
+    sample = sample_of(tmp_path, a=[*deletions(), shared, lone], b=[*deletions(), shared])
+
+    def thresholds(model):
+        return models.fuse(sample, model).events.filter(type="INV").sort("start")["threshold"].to_list()
+
+    assert thresholds(shipped) == [0.045, 0.15]
+    strict = shipped.with_thresholds(min_precision=0.7)
+    assert thresholds(strict) == [strict.types["INV"].calibration.threshold] * 2
+
+
 def test_read_counts_are_judged_against_the_samples_own(tmp_path):
     def relative(depth):
         sample = sample_of(tmp_path, a=deletions(depth=depth), b=deletions())

@@ -34,6 +34,21 @@ def test_each_known_caller_that_ran_gives_the_size_of_its_call(tmp_path):
     assert [features[f"{name}/size"].tolist() for name in "abd"] == [[1000] * 3, [MISSING] * 3, [1300] * 3]
 
 
+def test_an_event_has_the_most_reads_and_copies_of_its_calls_and_counts_the_whole_ones(tmp_path):
+    def inversion(start, gt, info):
+        return symbolic("INV", start, start + 1000, gt=gt, info=info)
+
+    texts = {
+        "a": vcf(inversion(5000, "0/1", "PE=5;CT=3to3"), inversion(90_000, "0/1", "PE=10")),
+        "b": vcf(inversion(5000, "1/1", "PE=40")),
+    }
+    features = features_of(tmp_path, texts)
+    own = [reads for name in texts for reads in CallFeatures(features.calls, name)["relative/reads"]]
+    assert features["most_reads"].tolist() == [own[2], own[1], own[2]]
+    assert features["most_copies"].tolist() == [3, 2, 3]
+    assert features["whole_calls"].tolist() == [1, 1, 1]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_remembered_sizes_are_the_most_probable_ones(seed):
     random = np.random.default_rng(seed)

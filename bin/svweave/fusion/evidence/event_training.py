@@ -94,7 +94,9 @@ def score_held_out(
         ]
         known = {name: part for name, part in parts.items() if name not in disguised}
         scored = ScoredCalls(item.calls, np.concatenate(scores), known)
-        return ScoredSample(item, find_candidates(scored, MIN_HOPE[portable], CONFIRMED_THRESHOLDS[portable]), augmented)
+        return ScoredSample(
+            item, find_candidates(scored, MIN_HOPE[portable], CONFIRMED_THRESHOLDS[portable]), augmented
+        )
 
     copies, calls = (
         (PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS) if portable else (AUGMENTED_SAMPLES, AUGMENTED_CALLS)
