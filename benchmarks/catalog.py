@@ -7,18 +7,23 @@ import runpy
 import sys
 from pathlib import Path
 
-from genotyping import FOLDER, SETS, f1, genotype, prepare, records, write_records
+from genotyping import FOLDER, SETS, Reads, f1, genotype, prepare, records, write_records
 from harness import measure, print_table, run_parts, sv_weave
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-READS = SETS["HG002, chr20p"]
+READS = SETS["HG002, chr20p"], Reads("third.HG002.chr20", "HG002", "chr20", ("--seed", 2), whole=True)
 CALLERS = ("cnvpytor", "delly", "dysgu", "lumpy", "tiddit")
 ROUNDS = 4  # Taking all of those deletions out at once would make the catalogue look poorer than it is.
 
 
 def pipeline(shared):
-    bam, fasta, truth, catalog = prepare(shared, READS)
-    (folder := FOLDER / "pipeline").mkdir(exist_ok=True)
+    for reads in READS:
+        compare(shared, reads)
+
+
+def compare(shared, reads):
+    bam, fasta, truth, catalog = prepare(shared, reads)
+    (folder := FOLDER / f"{reads.name}.pipeline").mkdir(exist_ok=True)
     (folder / "sheet.csv").write_text(f"sample,bam\nHG002,{bam}\n")
     options = "--input", "sheet.csv", "--fasta", fasta, "--catalog", catalog.resolve(), "--outdir", "results"
     nextflow = Path(sys.executable).with_name("nextflow")
@@ -38,10 +43,10 @@ def pipeline(shared):
         "`genotype`": genotype(bam, fasta, catalog)[0],
         "The pipeline with `--catalog`": folder / "results/fused/HG002.vcf.gz",
     }
-    print_table(("Simulated reads", "DEL / INS F1"), ((name, f1(shared, truth, vcf)) for name, vcf in results.items()))
+    print_table((reads.name, "DEL / INS F1"), ((name, f1(shared, truth, vcf)) for name, vcf in results.items()))
 
     scorer = runpy.run_path(str(shared / "tools" / "score"))
-    repeats = [row for row in records(shared / "data/genome/tandem_repeats.bed.gz") if row[0] == READS.contig]
+    repeats = [row for row in records(shared / "data/genome/tandem_repeats.bed.gz") if row[0] == reads.contig]
 
     def found(wanted, vcf):
         calls = scorer["read"](vcf).get(("DEL", "20"), [])
@@ -57,7 +62,7 @@ def pipeline(shared):
         if not any(int(row[1]) < end and int(row[2]) >= start for row in repeats)
     ]
     called = sorted(set().union(*(found(unique, path) for path in files.values() if path.suffix == ".gz")))
-    sites, kept = [row for row in records(catalog) if row[0] == READS.contig], 0
+    sites, kept = [row for row in records(catalog) if row[0] == reads.contig], 0
     columns = ["FORMAT", *(f"person{number}" for number in range(len(sites[0]) - 9))]
     for turn in range(ROUNDS):
         hidden = called[turn::ROUNDS]
