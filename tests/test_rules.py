@@ -54,6 +54,13 @@ def fuse(load):
     return fuse
 
 
+@pytest.mark.parametrize(("neighbours", "passes"), [(1, True), (6, False)])
+def test_without_mappability_a_crowd_of_calls_marks_a_repeat_but_one_neighbour_does_not(fuse, neighbours, passes):
+    change, beside = Event("DEL", "1", 30_000_000, 30_150_000, 0.5), Event("DUP", "1", 30_500_000, 30_660_000, 1.5)
+    events = fuse(erds=[*fragments(change, 3), *fragments(beside, neighbours)], manta=[])
+    assert (events.filter(type="DEL", rule="depth")["size"].to_list() == [150_000]) == passes
+
+
 @pytest.mark.parametrize("caller", DEPTH_WRITERS)
 def test_a_depth_caller_of_any_name_passes_a_fragmented_change_whole(fuse, caller):
     records = [line for event in (LOSS, GAIN) for piece in fragments(event, 5) for line in WRITERS[caller](piece)]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from svweave.callsets.columns import translate
 from svweave.core.calls import VARIANT_COLUMNS
 from svweave.core.kernels.centres import Floats, SearchWindows, nearest_centres
 from svweave.core.kernels.intervals import Ints
@@ -154,8 +155,11 @@ def _describe(carriers: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFrame:
     name = pl.format("{}_{}_{}_{}", "type", "chrom", "start", extent)
     repeat = pl.int_range(1, pl.len() + 1).over("id")
     return (
-        sites.with_columns(id=name, callers=pl.col("callers").str.split(",").list.unique().list.sort().list.join(","))
+        sites.with_columns(id=name, callers=translate(sites["callers"], _distinct_names, pl.String))
         .with_columns(id=pl.when(repeat > 1).then(pl.format("{}.{}", "id", repeat)).otherwise("id"))
-        .with_columns(callers=pl.col("callers").replace("", None))
         .drop("centre")
     )
+
+
+def _distinct_names(text: str) -> str | None:
+    return ",".join(sorted(set(text.split(",")))) or None

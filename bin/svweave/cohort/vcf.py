@@ -115,15 +115,17 @@ class CohortWriter:
 
     def _empty_lines(self, sites: pl.DataFrame) -> tuple[bytes, np.ndarray, np.ndarray]:
         """A line of genotypes for each pattern of ploidies, all joined; where each column starts; each site's line."""
-        patterns, line_of_site = np.unique(self.samples.copies(sites), axis=0, return_inverse=True)
+        ploidies = self.samples.copies(sites)
+        codes = np.ravel_multi_index(tuple(ploidies.T), [len(BY_PLOIDY)] * len(SEXES))
+        _, firsts, line_of_site = np.unique(codes, return_index=True, return_inverse=True)
         copies = 0 if self.missing == "reference" else UNKNOWN
         texts = [
             text
-            for pattern in patterns
+            for pattern in ploidies[firsts]
             for text in (*(f"\t{BY_PLOIDY[ploidy][copies]}" for ploidy in pattern[self.samples.sex_codes]), "")
         ]
         offsets = np.array([0, *accumulate(map(len, texts))])[:-1].reshape(-1, len(self.samples.samples) + 1)
-        return "".join(texts).encode(), offsets, line_of_site.ravel()
+        return "".join(texts).encode(), offsets, line_of_site
 
 
 def as_records(

@@ -36,6 +36,7 @@ MAX_OPPOSITE_FRACTION = 0.02  # Of a change, under calls of the other type.
 DOUBLED, MIN_DOUBLED_PAR_BP = (1.7, 2.4), 1_000_000  # This much of the PAR at this depth shows a male.
 UNCHANGED = (0.8, 1.2)
 FLANK_BP, MAX_CALLED_FLANK_BP = 1_000_000, 100_000
+FEW_NEIGHBOURS = 3  # So few calls in the flanks may be common variants, and may cover twice as much.
 MIN_CHROMOSOME_FRACTION = 0.03  # Of the longest contig. Shorter ones are unplaced scaffolds and alternate haplotypes.
 HUMAN_X_BP = 155_000_000
 DECOY = "hs37d5"
@@ -247,8 +248,11 @@ def _is_clean(changes: pl.DataFrame, calls: pl.DataFrame, sample: Sample) -> pl.
     size, loss = pl.col("size"), pl.col("type") == "DEL"
     # Where nothing measures mappability, a centromere shows as a crowd of other calls, around the change and in it.
     around = covered_bases(starts - FLANK_BP, starts, *called) + covered_bases(ends, ends + FLANK_BP, *called)
+    edges = np.searchsorted(np.sort(called[0]), [starts - FLANK_BP, starts, ends, ends + FLANK_BP])
+    few = edges[1] - edges[0] + edges[3] - edges[2] <= FEW_NEIGHBOURS
+    excess = pl.lit(pl.Series(around - MAX_CALLED_FLANK_BP * (1 + few)))
     opposite = pl.when(loss).then(covered(~loss)).otherwise(covered(loss))
-    alone = (pl.lit(pl.Series(around)) <= MAX_CALLED_FLANK_BP + size / 50) & (opposite <= MAX_OPPOSITE_FRACTION * size)
+    alone = (excess <= size / 50) & (opposite <= MAX_OPPOSITE_FRACTION * size)
     # The X chromosome has no long gaps outside its centromere, where the reads are ambiguous.
     maybe_gap = (pl.col("ratio") < EMPTY_RATIO) & ~pl.col("knows_gaps") & ~pl.col("on_x")
     return (

@@ -15,20 +15,23 @@ LEVEL = 4  # Within 5% of bgzip's size.
 
 @contextmanager
 def bgzf_writer(path: Path) -> Iterator[Callable[[bytes], None]]:
-    pending = bytearray()
+    pending = b""
 
     def write(text: bytes) -> None:
-        pending.extend(text)
-        while len(pending) >= BLOCK_BYTES:
-            file.write(_block(pending[:BLOCK_BYTES]))
-            del pending[:BLOCK_BYTES]
+        nonlocal pending
+        rest = memoryview(text)
+        while len(pending) + len(rest) >= BLOCK_BYTES:
+            room = BLOCK_BYTES - len(pending)
+            file.write(_block(pending + rest[:room]))
+            pending, rest = b"", rest[room:]
+        pending += rest
 
     with path.open("wb") as file:
         yield write
         file.write((_block(pending) if pending else b"") + BGZF_END)
 
 
-def _block(text: bytearray) -> bytes:
+def _block(text: bytes) -> bytes:
     """A gzip member, under a header that gives its size."""
     body = deflate.gzip_compress(text, LEVEL)[10:]
     return BGZF_END[:16] + struct.pack("<H", len(body) + 17) + body
