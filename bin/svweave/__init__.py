@@ -1,3 +1,3 @@
 """Fuse structural variant callers, merge a cohort, and choose which calls to verify. See `svweave.api`."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

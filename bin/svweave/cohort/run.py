@@ -99,7 +99,7 @@ def run_cohort(
             return merged, *writer.counted(*as_records(merged.sites, cells, runs[number], samples, reference))
 
         lines = [f"##cohortMerge=calls={calls.count} {min_overlap=} {max_distance=} missing={missing}"]
-        write = stack.enter_context(indexed_vcf(partial, calls.last_position))
+        write = stack.enter_context(indexed_vcf(partial, calls.last_position, worker_count(threads)))
         write(writer.header([*lines, part_line(*own_part, calls.last_position)] if own_part else lines))
         # One worker merges while this thread writes. More would each hold a contig in memory.
         merging, summaries = in_threads(merge_run, range(len(runs)), 1), []
@@ -149,7 +149,7 @@ def run_add_genotypes(
             logger.info(f"New to the cohort: {some_of(added)}.")
             log_sexes(samples, added)
         writer, summaries = CohortWriter(samples, with_reads=True), []
-        with indexed_vcf(partial, sites.last_position) as write:
+        with indexed_vcf(partial, sites.last_position, worker_count(threads)) as write:
             write(writer.header([line for line in header.meta if not line.startswith(OWN_LINES)]))
             for records, cells in progress(_genotyped_blocks(cohort, sites, table, store, writer), "Writing sites"):
                 for chunk in writer.records(records, cells):

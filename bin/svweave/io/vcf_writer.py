@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import polars as pl
 import pysam
+import pysam.bcftools
 
 from svweave import __version__
 from svweave.core.calls import OTHER_SIDE, SIZED_TYPES
@@ -134,19 +135,26 @@ def check_vcf_name(path: Path) -> None:
         raise InputError(f"{path}: the output is a bgzipped VCF. End its name with .vcf.gz.")
 
 
-def index_vcf(path: Path, last_position: int) -> None:
-    """As CSI if tabix cannot reach that far."""
-    pysam.tabix_index(str(path), preset="vcf", force=True, csi=last_position >= MAX_TABIX_POSITION)
+def index_vcf(path: Path, last_position: int, threads: int = 1) -> None:
+    """As CSI if tabix cannot reach that far. More `threads` decompress ahead, but stop Python's own meanwhile."""
+    csi = last_position >= MAX_TABIX_POSITION
+    if threads == 1:
+        pysam.tabix_index(str(path), preset="vcf", force=True, csi=csi)
+        return
+    try:
+        pysam.bcftools.index("--csi" if csi else "--tbi", f"--threads={threads}", str(path.absolute()))
+    except pysam.SamtoolsError as error:
+        raise OSError(error.value) from None
 
 
 @contextmanager
-def indexed_vcf(path: Path, last_position: int) -> Iterator[Callable[[bytes], object]]:
+def indexed_vcf(path: Path, last_position: int, threads: int = 1) -> Iterator[Callable[[bytes], object]]:
     """Yield a function that writes sorted VCF text; then index the file."""
     pysam.set_verbosity(0)
     with naming_write_errors(Path(path.name)):
         with bgzf_writer(path) as write:
             yield write
-        index_vcf(path, last_position)
+        index_vcf(path, last_position, threads)
 
 
 def write_single_sample(
