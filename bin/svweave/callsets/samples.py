@@ -52,12 +52,15 @@ class Inputs:
     mask: Regions | None = None
     confident: Regions | None = None
     reference: Reference | None = None
+    pars: pl.DataFrame | None = None  # Pseudoautosomal regions that the user gave.
     reader: RecordReader = field(default_factory=RecordReader, compare=False)
 
     @classmethod
-    def read(cls, mask: Path | None = None, confident: Path | None = None, fasta: Path | None = None) -> Self:
+    def read(
+        cls, mask: Path | None = None, confident: Path | None = None, fasta: Path | None = None, par: Path | None = None
+    ) -> Self:
         regions = [Regions(path, read_bed(path)) if path else None for path in (mask, confident)]
-        return cls(regions[0], regions[1], Reference(fasta) if fasta else None)
+        return cls(regions[0], regions[1], Reference(fasta) if fasta else None, read_bed(par) if par else None)
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ def _load(files: SampleFiles, sources: list[Records], inputs: Inputs, fields: Fi
     # Both tables are in the order of the files, of which the truth is the last.
     trace = fates["caller", "line", "allele", "id", "dropped", "call"].head(fates["source"].search_sorted(len(names)))
     records = calls.head(calls["source"].search_sorted(len(names))).with_row_index("call")
-    sample = Sample(files.name, names, records[CALL_COLUMNS.names()], contigs, sex=files.sex)
+    sample = Sample(files.name, names, records[CALL_COLUMNS.names()], contigs, sex=files.sex, pars=inputs.pars)
     if files.truth:
         confident = _regions(inputs.confident, contigs)
         sample = replace(sample, truth=calls[len(records) :, CALL_COLUMNS.names()], confident=confident)

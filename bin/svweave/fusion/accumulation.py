@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from svweave.core.errors import InputError
-from svweave.fusion.folder import SAMPLE_FILES, TEXT_TRACE, TRACE, UNFINISHED, VCF, read_summaries, sample_names
+from svweave.fusion.folder import SAMPLE_FILES, TEXT_TRACE, UNFINISHED, VCF, has_trace, read_summaries, sample_names
 from svweave.io.guard import check_output
 from svweave.io.output import make_folder, staged_folder
 
@@ -88,7 +88,7 @@ def _check_own_files(folder: Path, names: Set[str], fused: Set[str]) -> None:
 
 def _has_own_files(folder: Path, name: str) -> bool:
     """True for a fused sample whose VCF was deleted."""
-    return not (folder / (name + VCF)).exists() and any((folder / (name + end)).exists() for end in (TRACE, TEXT_TRACE))
+    return not (folder / (name + VCF)).exists() and has_trace(folder, name)
 
 
 def _check_settings(

@@ -91,8 +91,12 @@ def sample_names(folder: Path) -> list[str]:
     return [name for name in names if _is_fused(folder, name)]
 
 
+def has_trace(folder: Path, name: str) -> bool:
+    return any((folder / (name + suffix)).exists() for suffix in (TRACE, TEXT_TRACE))
+
+
 def _is_fused(folder: Path, name: str) -> bool:
-    if (folder / (name + SUMMARY)).exists() and any((folder / (name + end)).exists() for end in (TRACE, TEXT_TRACE)):
+    if (folder / (name + SUMMARY)).exists() and has_trace(folder, name):
         return True
     lines = fused_vcf.header_lines(folder / (name + VCF))
     return fused_vcf.PASS_CALLERS_LINE in lines and lines[-1].endswith(f"\tFORMAT\t{name}")

@@ -20,7 +20,6 @@ from svweave.fusion.catalog import without_catalog
 from svweave.fusion.model_file import read_model_and_checksum, write_model
 from svweave.fusion.short_files import short_files
 from svweave.fusion.table import Fusion
-from svweave.io.bed import read_bed
 from svweave.io.output import inert, open_output
 from svweave.io.sheet import SampleFiles, read_sheet, with_truth
 from svweave.io.vcf_writer import as_lines
@@ -76,9 +75,8 @@ def run_fuse(
     threads: int | None = None,
 ) -> list[dict[str, Any]]:
     """Fuse each sample of the sheet into `outdir`, and return the samples' summaries."""
-    rows, inputs = read_sheet(sheet), Inputs.read(mask=mask, fasta=fasta)
+    rows, inputs = read_sheet(sheet), Inputs.read(mask=mask, fasta=fasta, par=par)
     check_alignments(rows, inputs)
-    pars = read_bed(par) if par else None
     stored, checksum = read_model_and_checksum(model)
     chosen = models.with_thresholds(stored, min_precision, min_recall)
     settings: dict[str, Any] = {
@@ -87,12 +85,12 @@ def run_fuse(
         "min_recall": min_recall,
         "mask": inputs.mask and _digest(inputs.mask.table.rows()),
         "reference": inputs.reference and _digest(inputs.reference.contigs.items()),
-        "par": None if pars is None else _digest(pars.rows()),
+        "par": None if inputs.pars is None else _digest(inputs.pars.rows()),
     }
     with adding_samples(outdir, {files.name for files in rows}, settings) as partial:
 
         def fuse_and_write(files: SampleFiles) -> dict[str, Any]:
-            loaded, fusion = fuse_sample(files, chosen, inputs, pars, threads)
+            loaded, fusion = fuse_sample(files, chosen, inputs, threads)
             about = {"method": models.method_of(stored), **settings, "reads": bool(files.bam)}
             about["unknown_callers"] = models.unknown_callers(loaded.sample, chosen)
             about["missing_fields"] = models.missing_fields(loaded.sample, chosen)
@@ -114,19 +112,14 @@ def run_fuse(
 
 
 def fuse_sample(
-    files: SampleFiles,
-    model: models.Model,
-    inputs: Inputs,
-    pars: pl.DataFrame | None = None,
-    threads: int | None = None,
+    files: SampleFiles, model: models.Model, inputs: Inputs, threads: int | None = None
 ) -> tuple[Loaded, Fusion]:
     loaded = load_sample(replace(files, truth=None), inputs, models.fields_to_fuse(model, files.callers))
-    sample = replace(loaded.sample, pars=pars)
-    fusion = models.fuse(sample, model)
+    fusion = models.fuse(loaded.sample, model)
     if files.bam and inputs.reference:
         from svweave.fusion.read_evidence import add_read_evidence  # Slow to import, and only for samples with reads.
 
-        fusion = add_read_evidence(fusion, sample, files.bam, inputs.reference, threads)
+        fusion = add_read_evidence(fusion, loaded.sample, files.bam, inputs.reference, threads)
     return loaded, fusion
 
 
