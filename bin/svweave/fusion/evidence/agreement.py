@@ -41,6 +41,10 @@ class Agreement:
     def fraction_confirmed(self) -> np.ndarray:
         return _fraction(self.with_support, self.with_support + self.without_support)
 
+    def long_deletions_confirmed(self) -> np.ndarray:
+        """For each caller, the confirmed fraction of its PASS deletions of 1 to 10 kb. Their classes come first."""
+        return self.fraction_confirmed()[1, :, SIZE_CLASSES_BP.index(10_000)]
+
     def fraction_found(self) -> np.ndarray:
         """Confirmed calls as a fraction of those that could be.
 
@@ -59,6 +63,15 @@ class Agreement:
     def excess(self) -> np.ndarray:
         """Unconfirmed calls for each of the caller's confirmed calls of any class."""
         return self.without_support / (self.confirmed.sum(axis=1, keepdims=True) + 10 * PRIOR_CALLS)
+
+    def reach(self) -> np.ndarray:
+        """A credible caller's true calls, confirmed or not, as a fraction of the best caller's."""
+        made = self.made * self.credible[:, None]
+        return made / (made.max(axis=0) + PRIOR_CALLS)
+
+    def fraction_checkable(self) -> np.ndarray:
+        """The most of a caller's calls that any one other caller makes enough to confirm."""
+        return _fraction(self.others, self.made, 0)
 
     def sensitivity(self) -> np.ndarray:
         """The caller's confirmed calls, as a fraction of the best caller's."""

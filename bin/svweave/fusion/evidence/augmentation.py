@@ -14,7 +14,10 @@ from svweave.fusion.evidence.labels import Labels
 STRETCH_BP = 3_000_000  # Longer than any feature reaches.
 SHIFTS_BP = (20_000, 500_000)  # How far a false call lies from the call that it copies.
 # How often a copy has a caller that makes only false calls, and one that adds many to its own.
-RANDOM_CALLER_RATE, FLOOD_RATE = 0.1, 0.35
+RANDOM_CALLER_RATE, FLOOD_RATE = 0.1, 0.2
+# Real floods come from read pairs and depth. Frequent precise ones would teach doubt of a caller that sees more than
+# the others, as Manta does beside a depth caller.
+PRECISE_FLOOD_RATE = 0.1
 SPECIALIST_RATE = 0.2  # How often all callers but one miss most variants of one type and range of sizes.
 MAX_MISSED_BP = 500  # Every caller of read pairs sees longer ones.
 REJECTED_RATE = 0.25  # How often those false calls fail the caller's own FILTER.
@@ -49,7 +52,11 @@ def augment(item: TrainingSample, call_count: float, noisy: bool, random: np.ran
 
 def _flood(item: TrainingSample, own: Ints, random: np.random.Generator) -> Ints:
     """Calls to copy: any of a caller's, or up to ten times those of one type and range of sizes."""
-    if random.random() < 0.5:
+    if random.random() > PRECISE_FLOOD_RATE:
+        own = own[~item.calls.precise[own]]
+    if not len(own):
+        return own
+    if random.random() < 1 / 3:
         return random.choice(own, int(len(own) * random.uniform(0.5, 2)))
     spans, example = item.calls.spans, random.choice(own)
     ratios = np.abs(np.log((spans.sizes[own] + 1) / (spans.sizes[example] + 1)))

@@ -40,7 +40,7 @@ def recognised_callers(sample: Sample, model: EvidenceModel) -> dict[str, Caller
 
 
 def fuse(sample: Sample, model: EvidenceModel) -> Fusion:
-    calls = replace(SampleFeatures.of(sample, model.max_sizes_bp), trust_resolved=True)
+    calls = SampleFeatures.of(sample, model.max_sizes_bp)
     if model.portable and len(sample.callers) > MANY_CALLERS:
         calls = replace(calls, neighbours=FEW_NEIGHBOURS)
     scored = score_calls(calls, model)

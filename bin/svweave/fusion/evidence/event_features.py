@@ -32,6 +32,7 @@ DOUBT_SLOPE = 2.0
 MAX_SPLIT_ONLY_BP = 250  # Callers that use only read pairs miss most deletions up to this size.
 MAX_RESOLVED_ONLY_BP = 500  # They miss many up to this one, which takes in the deletions of an Alu.
 MIN_SOUND_AGREEMENT = 0.35  # The fraction of a caller's calls that others confirm, where they could.
+MIN_LONG_CONFIRMED = 0.5
 
 
 @dataclass(frozen=True)
@@ -166,24 +167,34 @@ def _other_calls(table: EventFeatures) -> np.ndarray:
     return (high - low - 1 - table["supporters"]).clip(0) / table.agreement.credible.sum()
 
 
+def _shortfall(fraction: np.ndarray, usual: float) -> np.ndarray:
+    """How far a fraction lies below the usual one, in log-odds."""
+    fraction = fraction.clip(0.05, 0.999)
+    return DOUBT_SLOPE * np.minimum(np.log(fraction / (1 - fraction) * (1 - usual) / usual), 0)
+
+
+def _unseen(table: EventFeatures, min_silent: float) -> np.ndarray:
+    """Log-odds to take from a deletion that read pairs would show, if several callers are silent on many like it."""
+    plain = (table.spans.types[table.chosen] == DEL) & (table["size"] > MAX_SPLIT_ONLY_BP)
+    return plain * (table["silent_callers"] - min_silent).clip(0, 1) * _shortfall(table["class_confirmed"], 0.85)
+
+
+def _is_resolved(table: EventFeatures) -> np.ndarray:
+    """Whether a sound caller resolves a short deletion to the base. Callers of read pairs often miss these."""
+    short = (table.spans.types[table.chosen] == DEL) & (table["size"] <= MAX_RESOLVED_ONLY_BP)
+    return short & (table["precise"] > 0) & (table["caller_agreement"] >= MIN_SOUND_AGREEMENT)
+
+
+def _doubt_of_silence(table: EventFeatures) -> np.ndarray:
+    """A resolved call is not exempt if its caller's long deletions, which any caller sees, go unconfirmed too."""
+    sound = table.agreement.long_deletions_confirmed()[table.calls.callers[table.chosen]] >= MIN_LONG_CONFIRMED
+    return np.where((table["supporters"] > 0) | (_is_resolved(table) & sound), 0, _unseen(table, 1.25))
+
+
 def _doubt(table: EventFeatures) -> np.ndarray:
-    """Log-odds to take from an unconfirmed call, if its class has more of those than true variants can explain.
-
-    Either the other callers make calls enough to confirm more, or several are silent on a size that read pairs show.
-    A short deletion that a new but sound caller resolves is exempt, since callers of read pairs often miss it.
-    """
-
-    def shortfall(name: str, usual: float) -> np.ndarray:
-        fraction = table[name].clip(0.05, 0.999)
-        return np.minimum(np.log(fraction / (1 - fraction) * (1 - usual) / usual), 0)
-
-    is_deletion = table.spans.types[table.chosen] == DEL
-    plain = is_deletion & (table["size"] > MAX_SPLIT_ONLY_BP)
-    unseen = plain * (table["silent_callers"] - 2).clip(0, 1) * shortfall("class_confirmed", 0.85)
-    resolved = is_deletion & (table["precise"] > 0) & (table["size"] <= MAX_RESOLVED_ONLY_BP)
-    resolved &= (table["known_caller"] == 0) & table.calls.trust_resolved
-    exempt = (table["supporters"] > 0) | (resolved & (table["caller_agreement"] >= MIN_SOUND_AGREEMENT))
-    return np.where(exempt, 0, DOUBT_SLOPE * np.minimum(shortfall("class_found", 0.75), unseen))
+    """In models of release 0.2, which also doubt a call when its caller finds few of the others' calls of its class."""
+    exempt = (table["supporters"] > 0) | (_is_resolved(table) & (table["known_caller"] == 0))
+    return np.where(exempt, 0, np.minimum(_shortfall(table["class_found"], 0.75), _unseen(table, 2)))
 
 
 def _duplications(table: EventFeatures) -> np.ndarray:
@@ -206,9 +217,9 @@ def _depth_cover(table: EventFeatures, agreeing: bool) -> np.ndarray:
     return cover
 
 
-def _silent_callers(table: EventFeatures) -> np.ndarray:
+def _silent_callers(table: EventFeatures, sensitivity: np.ndarray) -> np.ndarray:
     """The other callers that have no matching call, each counted by its sensitivity to the call's class."""
-    sensitivity, classes = table.agreement.sensitivity(), table.agreement.classes[table.chosen]
+    classes = table.agreement.classes[table.chosen]
     supporting = table.total(sensitivity[table.calls.callers[table.support.second], classes[table.support.first]])
     return sensitivity.sum(axis=0)[classes] - table.of_class(sensitivity) - supporting
 
@@ -270,12 +281,15 @@ EVENT_FEATURES: dict[str, Callable[[EventFeatures], ArrayLike]] = {
     "support": lambda table: table.total(table.scored.probabilities[table.support.second]),
     "other_calls": _other_calls,
     "doubt": _doubt,
+    "unseen": _doubt_of_silence,
     "credible_near_score": lambda table: _region_score(table, table.credible, 30_000),
     "junction_overlap": _junction_overlap,
     "most_reads": _most_reads,
     "most_copies": lambda table: _highest_in_event(table, table.calls.genotypes.astype(np.int64)),
     "whole_calls": _whole_calls,
-    "silent_callers": _silent_callers,
+    "silent_callers": lambda table: _silent_callers(table, table.agreement.sensitivity()),
+    "silent_reach": lambda table: _silent_callers(table, table.agreement.reach()),
+    "class_checkable": lambda table: table.of_class(table.agreement.fraction_checkable()),
     "class_confirmed": lambda table: table.of_class(table.agreement.fraction_confirmed()),
     "class_found": lambda table: table.of_class(table.agreement.fraction_found()),
     "class_nearby": lambda table: table.of_class(table.agreement.fraction_nearby()),

@@ -28,7 +28,7 @@ MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
 AUGMENTED_SAMPLES, AUGMENTED_CALLS = 40, 200_000
-PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 700, 1_800_000
+PORTABLE_AUGMENTED_SAMPLES, PORTABLE_AUGMENTED_CALLS = 900, 2_000_000
 
 # Each feature's monotone constraint: more of it can only raise the odds (1), only lower them (-1), or do either.
 SHARED_FEATURES = {
@@ -46,11 +46,11 @@ SAME_COHORT_FEATURES = {
 }
 # For any sample: the callers' agreement in it says what a lack of support means.
 PORTABLE_FEATURES = {
-    **dict.fromkeys(("other_calls", "junction_overlap", "credible_near_score"), 0),
-    **dict.fromkeys(("doubt", "support", "best_overlap", "same_starts", "same_ends"), 1),
+    **dict.fromkeys(("other_calls", "junction_overlap", "credible_near_score", "class_checkable"), 0),
+    **dict.fromkeys(("support", "best_overlap", "same_starts", "same_ends"), 1),
     **dict.fromkeys(("class_confirmed", "class_found", "class_nearby", "caller_agreement"), 1),
     **dict.fromkeys(("most_reads", "most_copies", "whole_calls"), 1),
-    **dict.fromkeys(("silent_callers", "class_excess"), -1),
+    **dict.fromkeys(("silent_callers", "silent_reach", "class_excess"), -1),
 }
 
 
@@ -66,7 +66,7 @@ class ScoredSample:
 def choose_features(own: Mapping[str, Folded], portable: bool) -> dict[str, int]:
     features = SHARED_FEATURES | {f"{caller}/score": 1 for caller in own}
     if portable:
-        return features | PORTABLE_FEATURES
+        return features | PORTABLE_FEATURES | {f"{caller}/overlap": 0 for caller in own}
     features |= SAME_COHORT_FEATURES
     for caller, folded in own.items():
         # A score hides what a field means beside another caller's call, so the top features come along.
@@ -118,12 +118,13 @@ def train_type(
     for item in samples:
         chosen, labels = item.candidates.chosen, item.training.labels
         part = {name: item.candidates[name] for name in features} | {"augmented": np.full(len(chosen), item.augmented)}
+        part["unseen"] = item.candidates["unseen"] if portable else np.zeros(len(chosen))
         part |= take({"real": labels.real, "exact": labels.exact, "fold": item.training.event_folds}, chosen)
         parts.append(
             take(part, (item.candidates.spans.types[chosen] == SIZED_TYPES.index(kind)) & labels.assessed[chosen])
         )
     columns = concatenate(parts)
-    augmented, real, exact, folds = map(columns.pop, ("augmented", "real", "exact", "fold"))
+    augmented, real, exact, folds, unseen = map(columns.pop, ("augmented", "real", "exact", "fold", "unseen"))
     if real[~augmented].sum() < MIN_TRUE_CALLS:
         return None
     weights = np.where(augmented, 0.5, 1)
@@ -131,10 +132,10 @@ def train_type(
     def train(kept: np.ndarray) -> Scorer:
         own = take(columns, kept)
         if portable:
-            # As an offset, the doubt also holds for kinds of flood that training never showed.
+            # As an offset, this doubt also holds for kinds of flood that training never showed.
             capacity = PORTABLE_INVERSIONS if kind == "INV" else PORTABLE_REAL
-            trees = train_trees(own, real[kept], capacity, seed, features, weights[kept], own["doubt"])
-            return Scorer(trees, offset="doubt")
+            trees = train_trees(own, real[kept], capacity, seed, features, weights[kept], unseen[kept])
+            return Scorer(trees, offset="unseen")
         trees = train_trees(own, real[kept], REAL, seed, features, weights[kept])
         seen = take(columns, kept & ~augmented)
         sizes = {name: values for name, values in seen.items() if name.endswith("/size")}

@@ -53,8 +53,6 @@ class SampleFeatures:
     quals: Floats
     max_sizes_bp: Sequence[int]
     neighbours: int = MAX_NEIGHBOURS  # How many of the following calls each is compared with.
-    # Off in training, or the trees would learn to doubt these calls from the false copies that augmentation adds.
-    trust_resolved: bool = False  # Whether a new caller's short, precise deletions need no support.
 
     @classmethod
     def of(cls, sample: Sample, max_sizes_bp: Sequence[int]) -> Self:
