@@ -271,11 +271,16 @@ def breakpoint_distances(cohort, sample, fusion, truth):
 
 
 def subsets(shared):
-    """The shipped model's DEL F1 from each group of two or three callers, against the best of that group."""
-    cohort, rows = Cohort(shared, "hgsvc2"), []
+    """DEL F1 from each group of two or three callers, against the best of that group. hgsvc1 is left out of training."""
+    compare_subsets(Cohort(shared, "hgsvc2"), SHIPPED)
+    compare_subsets(Cohort(shared, "hgsvc1"), fit_shipped(shared / "data", scratch("model.json"), without="hgsvc1"))
+
+
+def compare_subsets(cohort, model):
+    rows = []
     alone = cohort.score_callers()
     for group in (group for size in (2, 3) for group in combinations(cohort.callers, size)):
-        vcfs = cohort.fuse(change=lambda files, group=group: {name: files[name] for name in group})
+        vcfs = cohort.fuse(model, lambda files, group=group: {name: files[name] for name in group})
         fused, best = cohort.score(vcfs)["DEL"]["f1"], max(alone[caller]["DEL"]["f1"] for caller in group)
         rows.append([", ".join(group), fused, best, fused - best])
     print_table(["Callers", "Fused", "Best alone", "Gain"], sorted(rows, key=lambda row: row[-1]))

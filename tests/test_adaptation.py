@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from call_text import insertion, load_callers, symbolic, vcf
+from planted import Event, cnvnator
 from svweave.fusion import models
 from svweave.fusion.evidence.features import CallFeatures, SampleFeatures
 from svweave.fusion.model_file import read_model
@@ -57,6 +58,18 @@ def test_insertions_that_only_one_good_caller_can_see_pass(tmp_path, shipped):
     assert events.filter(type="INS")["accepted"].all()
 
 
+def test_a_depth_caller_does_not_discredit_the_deletions_that_it_cannot_see(tmp_path, shipped):
+    sizes = np.random.default_rng(2).integers(60, 1000, len(STARTS) * 4)
+    starts = np.arange(1, len(sizes) + 1) * 100_000 + 20_000
+    info = "PRECISE;PE=12;SR=12;MAPQ=60"
+    short = [symbolic("DEL", start, start + size, info=info) for start, size in zip(starts, sizes, strict=True)]
+    long = [Event("DEL", "1", start + 50_000, start + 55_000, 0.5) for start in STARTS]
+    by_depth = [record for event in long for record in cnvnator(event)]
+    both = [symbolic("DEL", event.start, event.end, info=info) for event in long[:150]]
+    events = models.fuse(sample_of(tmp_path, a=short + both, cnvnator=by_depth), shipped).events
+    assert events.filter(pl.col("size") < 1000)["accepted"].all()
+
+
 def test_melts_insertions_pass_when_no_other_caller_reports_insertions(tmp_path, shipped):
     info = "TSD=AAGTTCAGGATTA;ASSESS=5;SVTYPE=ALU;SVLEN=280;MEINFO=AluYa5,1,281,+;LP=12;RP=11;RA=0.1;SR=9"
     insertions = [
@@ -74,7 +87,7 @@ def test_only_a_confirmed_inversion_has_the_lower_threshold_and_an_option_overri
     def thresholds(model):
         return models.fuse(sample, model).events.filter(type="INV").sort("start")["threshold"].to_list()
 
-    assert thresholds(shipped) == [0.045, 0.15]
+    assert thresholds(shipped) == [0.05, 0.15]
     strict = shipped.with_thresholds(min_precision=0.7)
     assert thresholds(strict) == [strict.types["INV"].calibration.threshold] * 2
 

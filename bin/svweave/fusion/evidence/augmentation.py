@@ -17,7 +17,7 @@ SHIFTS_BP = (20_000, 500_000)  # How far a false call lies from the call that it
 RANDOM_CALLER_RATE, FLOOD_RATE = 0.1, 0.2
 # Real floods come from read pairs and depth. Frequent precise ones would teach doubt of a caller that sees more than
 # the others, as Manta does beside a depth caller.
-PRECISE_FLOOD_RATE = 0.1
+PRECISE_FLOOD_RATE = 0.2
 SPECIALIST_RATE = 0.2  # How often all callers but one miss most variants of one type and range of sizes.
 MAX_MISSED_BP = 500  # Every caller of read pairs sees longer ones.
 REJECTED_RATE = 0.25  # How often those false calls fail the caller's own FILTER.

@@ -188,7 +188,11 @@ def _is_resolved(table: EventFeatures) -> np.ndarray:
 def _doubt_of_silence(table: EventFeatures) -> np.ndarray:
     """A resolved call is not exempt if its caller's long deletions, which any caller sees, go unconfirmed too."""
     sound = table.agreement.long_deletions_confirmed()[table.calls.callers[table.chosen]] >= MIN_LONG_CONFIRMED
-    return np.where((table["supporters"] > 0) | (_is_resolved(table) & sound), 0, _unseen(table, 1.25))
+    # One silent caller is enough against imprecise calls, most of which it could confirm and does not.
+    rough = (table.spans.types[table.chosen] == DEL) & (table["precise"] == 0)
+    flood = rough * (3 * table["silent_reach"]).clip(0, 1) * _shortfall(table["class_confirmed"], 0.5)
+    exempt = (table["supporters"] > 0) | (_is_resolved(table) & sound)
+    return np.where(exempt, 0, np.minimum(_unseen(table, 1.25), flood))
 
 
 def _doubt(table: EventFeatures) -> np.ndarray:

@@ -23,7 +23,7 @@ EXACT = Capacity(trees=48, leaves=16, learning_rate=0.3, bins=63)
 MIN_HOPE = {False: -3.5, True: -2.5}  # By whether the model is portable. See `find_candidates`.
 # Truth sets disagree on which inverted junctions are inversions, so a portable model underrates another cohort's.
 # This threshold was chosen on cohorts that were left out of training.
-CONFIRMED_THRESHOLDS = {False: {}, True: {"INV": 0.045}}
+CONFIRMED_THRESHOLDS = {False: {}, True: {"INV": 0.05}}
 MIN_TRUE_CALLS = 5  # Of a type, to score it.
 # Training also sees this many copies of its samples with callers removed or disguised as unknown. Each covers a random
 # part of the genome, so that together they hold about this many calls.
