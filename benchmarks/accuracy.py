@@ -271,7 +271,7 @@ def breakpoint_distances(cohort, sample, fusion, truth):
 
 
 def subsets(shared):
-    """DEL F1 from each group of two or three callers, against the best of that group. hgsvc1 is left out of training."""
+    """DEL F1 from each group of two or three callers, against the best of that group; hgsvc1 as a new cohort."""
     compare_subsets(Cohort(shared, "hgsvc2"), SHIPPED)
     compare_subsets(Cohort(shared, "hgsvc1"), fit_shipped(shared / "data", scratch("model.json"), without="hgsvc1"))
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from call_text import insertion, load_callers, symbolic, vcf
-from planted import Event, cnvnator
+from planted import JUNCTION_WRITERS, Event, cnvnator
 from svweave.fusion import models
 from svweave.fusion.evidence.features import CallFeatures, SampleFeatures
 from svweave.fusion.model_file import read_model
@@ -61,12 +61,11 @@ def test_insertions_that_only_one_good_caller_can_see_pass(tmp_path, shipped):
 def test_a_depth_caller_does_not_discredit_the_deletions_that_it_cannot_see(tmp_path, shipped):
     sizes = np.random.default_rng(2).integers(60, 1000, len(STARTS) * 4)
     starts = np.arange(1, len(sizes) + 1) * 100_000 + 20_000
-    info = "PRECISE;PE=12;SR=12;MAPQ=60"
-    short = [symbolic("DEL", start, start + size, info=info) for start, size in zip(starts, sizes, strict=True)]
+    short = [Event("DEL", "1", start, start + size) for start, size in zip(starts, sizes, strict=True)]
     long = [Event("DEL", "1", start + 50_000, start + 55_000, 0.5) for start in STARTS]
+    junctions = [record for event in short + long[:150] for record in JUNCTION_WRITERS["manta"](event)]
     by_depth = [record for event in long for record in cnvnator(event)]
-    both = [symbolic("DEL", event.start, event.end, info=info) for event in long[:150]]
-    events = models.fuse(sample_of(tmp_path, a=short + both, cnvnator=by_depth), shipped).events
+    events = models.fuse(sample_of(tmp_path, cnvnator=by_depth, manta=junctions), shipped).events
     assert events.filter(pl.col("size") < 1000)["accepted"].all()
 
 

@@ -19,6 +19,7 @@ STORED = Path(__file__).with_name("stored")
     [
         ("evidence-1.json.gz", "probability", [0.0119, 0.0389, 0.9978]),
         ("evidence-2.json.gz", "probability", [0.3985, 0.2272, 0.9244]),
+        ("evidence-3.json.gz", "probability", [0.1685, 0.7053, 0.8508]),
         ("fusorsv-1.json.gz", "expectation", [0.4999, 0.5161, 0.6557]),
     ],
 )

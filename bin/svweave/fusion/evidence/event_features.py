@@ -33,6 +33,8 @@ MAX_SPLIT_ONLY_BP = 250  # Callers that use only read pairs miss most deletions 
 MAX_RESOLVED_ONLY_BP = 500  # They miss many up to this one, which takes in the deletions of an Alu.
 MIN_SOUND_AGREEMENT = 0.35  # The fraction of a caller's calls that others confirm, where they could.
 MIN_LONG_CONFIRMED = 0.5
+MIN_SILENT_CALLERS = 1.25  # One is not enough: of two callers, each seems as sensitive as the other.
+FULL_REACH = 1 / 3  # A caller with this fraction of the best caller's calls in a class sees that class.
 
 
 @dataclass(frozen=True)
@@ -186,13 +188,14 @@ def _is_resolved(table: EventFeatures) -> np.ndarray:
 
 
 def _doubt_of_silence(table: EventFeatures) -> np.ndarray:
-    """A resolved call is not exempt if its caller's long deletions, which any caller sees, go unconfirmed too."""
+    """Log-odds to take from an unconfirmed deletion, if its class has more of those than true variants can explain."""
+    # A resolved call is not exempt if its caller's long deletions, which any caller sees, go unconfirmed too.
     sound = table.agreement.long_deletions_confirmed()[table.calls.callers[table.chosen]] >= MIN_LONG_CONFIRMED
     # One silent caller is enough against imprecise calls, most of which it could confirm and does not.
     rough = (table.spans.types[table.chosen] == DEL) & (table["precise"] == 0)
-    flood = rough * (3 * table["silent_reach"]).clip(0, 1) * _shortfall(table["class_confirmed"], 0.5)
+    flood = rough * (table["silent_reach"] / FULL_REACH).clip(0, 1) * _shortfall(table["class_confirmed"], 0.5)
     exempt = (table["supporters"] > 0) | (_is_resolved(table) & sound)
-    return np.where(exempt, 0, np.minimum(_unseen(table, 1.25), flood))
+    return np.where(exempt, 0, np.minimum(_unseen(table, MIN_SILENT_CALLERS), flood))
 
 
 def _doubt(table: EventFeatures) -> np.ndarray:
